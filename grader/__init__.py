@@ -1,0 +1,25 @@
+"""agent-loop-lab: the names that lessons and exercises import."""
+
+from grader.kit.errors import AllModelsFailed, ModelError, ToolError
+from grader.kit.messages import Call, Message, Model, ModelReply, Tool
+from grader.kit.model import ScriptedModel, ScriptStopped
+from grader.kit.notebook import check, hint
+from grader.kit.pictures import draw
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AllModelsFailed",
+    "Call",
+    "Message",
+    "Model",
+    "ModelError",
+    "ModelReply",
+    "ScriptStopped",
+    "ScriptedModel",
+    "Tool",
+    "ToolError",
+    "check",
+    "draw",
+    "hint",
+]

@@ -1,0 +1,92 @@
+"""`check()` and `hint()`: the grader, from inside a running notebook."""
+
+import atexit
+import base64
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+# Set where a notebook runs unattended, as it does while it is being graded.
+UNATTENDED = "AGENT_LOOP_LAB_UNATTENDED"
+
+_desk: "subprocess.Popen[bytes] | None" = None
+
+
+@dataclass(frozen=True, repr=False)
+class Shown:
+    """An answer from the grader. `report` is what `grade --json` prints, where there is one."""
+
+    text: str
+    html: str
+    report: dict[str, Any] | None = None
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+
+def check(exercise: str | int, *, seed: int | None = None) -> None:
+    """Grade what is defined in the running notebook, saved or not, and show the report."""
+    if os.environ.get(UNATTENDED):
+        return
+    from grader.kit import live
+
+    about = _ask({"do": "describe", "exercise": str(exercise)})
+    captured = live.capture(sys._getframe(1).f_globals, about["names"])
+    answer = _ask(
+        {
+            "do": "check",
+            "exercise": str(exercise),
+            "seed": seed,
+            "objects": base64.b64encode(captured.objects).decode(),
+            "cells": captured.cells,
+            "notebook": os.environ.get("JPY_SESSION_NAME"),
+        }
+    )
+    live.show(Shown(**answer))
+
+
+def hint(exercise: str | int) -> None:
+    """Show an exercise's next hint, below those already given."""
+    if os.environ.get(UNATTENDED):
+        return
+    from grader.kit import live
+
+    live.show(Shown(**_ask({"do": "hint", "exercise": str(exercise)})))
+
+
+def _ask(request: dict[str, Any]) -> dict[str, Any]:
+    """Put a request to a grader in another process, which stays ready for the next one."""
+    global _desk
+    if _desk is None or _desk.poll() is not None:
+        command = [sys.executable, "-P", "-m", "grader.desk"]
+        _desk = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert _desk.stdin and _desk.stdout
+    try:
+        _desk.stdin.write(json.dumps({**request, "cwd": os.getcwd()}).encode() + b"\n")  # noqa: PTH109
+        _desk.stdin.flush()
+        line = _desk.stdout.readline()
+    except BaseException:  # interrupted: its late answer must not be taken for the next one's
+        _close()
+        raise
+    if not line:
+        _close()
+        raise RuntimeError("The grader stopped without an answer. Run this cell again.")
+    answer: dict[str, Any] = json.loads(line)
+    if "error" in answer:
+        raise ValueError(answer["error"])
+    return answer
+
+
+@atexit.register
+def _close() -> None:
+    global _desk
+    if _desk is not None:
+        _desk.kill()
+        _desk.communicate()
+        _desk = None
