@@ -3,7 +3,8 @@
 from grader.kit.errors import AllModelsFailed, ModelError, ToolError
 from grader.kit.messages import Call, Message, Model, ModelReply, Tool
 from grader.kit.model import ScriptedModel, ScriptStopped
-from grader.kit.notebook import check, hint
+from grader.kit.notebook import check, hint, my_solution
+from grader.kit.outcome import Outcome
 from grader.kit.pictures import draw
 
 __version__ = "0.1.0"
@@ -15,6 +16,7 @@ __all__ = [
     "Model",
     "ModelError",
     "ModelReply",
+    "Outcome",
     "ScriptStopped",
     "ScriptedModel",
     "Tool",
@@ -22,4 +24,5 @@ __all__ = [
     "check",
     "draw",
     "hint",
+    "my_solution",
 ]

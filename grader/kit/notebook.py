@@ -1,4 +1,4 @@
-"""`check()` and `hint()`: the grader, from inside a running notebook."""
+"""The grader, from inside a running notebook."""
 
 import atexit
 import base64
@@ -6,28 +6,15 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 # Set where a notebook runs unattended, as it does while it is being graded.
 UNATTENDED = "AGENT_LOOP_LAB_UNATTENDED"
 
 _desk: "subprocess.Popen[bytes] | None" = None
-
-
-@dataclass(frozen=True, repr=False)
-class Shown:
-    """An answer from the grader. `report` is what `grade --json` prints, where there is one."""
-
-    text: str
-    html: str
-    report: dict[str, Any] | None = None
-
-    def __repr__(self) -> str:
-        return self.text
-
-    def _repr_html_(self) -> str:
-        return self.html
 
 
 def check(exercise: str | int, *, seed: int | None = None) -> None:
@@ -48,7 +35,7 @@ def check(exercise: str | int, *, seed: int | None = None) -> None:
             "notebook": os.environ.get("JPY_SESSION_NAME"),
         }
     )
-    live.show(Shown(**answer))
+    live.show(**answer)
 
 
 def hint(exercise: str | int) -> None:
@@ -57,7 +44,24 @@ def hint(exercise: str | int) -> None:
         return
     from grader.kit import live
 
-    live.show(Shown(**_ask({"do": "hint", "exercise": str(exercise)})))
+    live.show(**_ask({"do": "hint", "exercise": str(exercise)}))
+
+
+def my_solution(exercise: str | int, name: str, *, otherwise: T) -> T:
+    """Your own `name` from an earlier exercise whose saved notebook passes, or else `otherwise`.
+
+    The grader always gets `otherwise`, so that no score depends on another notebook.
+    """
+    if os.environ.get(UNATTENDED):
+        return otherwise
+    answer = _ask({"do": "definitions", "exercise": str(exercise), "name": name})
+    print(answer["says"])
+    if answer["source"] is None:
+        return otherwise
+    from grader.kit import live
+
+    own: T = live.run_once(answer["source"], answer["label"])[name]
+    return own
 
 
 def _ask(request: dict[str, Any]) -> dict[str, Any]:
@@ -68,7 +72,7 @@ def _ask(request: dict[str, Any]) -> dict[str, Any]:
         _desk = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert _desk.stdin and _desk.stdout
     try:
-        _desk.stdin.write(json.dumps({**request, "cwd": os.getcwd()}).encode() + b"\n")  # noqa: PTH109
+        _desk.stdin.write(json.dumps({**request, "cwd": str(Path.cwd())}).encode() + b"\n")
         _desk.stdin.flush()
         line = _desk.stdout.readline()
     except BaseException:  # interrupted: its late answer must not be taken for the next one's

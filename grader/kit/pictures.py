@@ -13,6 +13,7 @@ from grader.kit.messages import ModelReply, as_message
 
 _LONGEST_TEXT = 600
 _TINTS = {
+    "system": "128,128,128",
     "user": "66,133,244",
     "assistant": "156,102,222",
     "tool": "46,160,96",

@@ -84,4 +84,5 @@ class PostOffice:
     def tools(self) -> dict[str, Tool]:
         """Every tool, by name."""
         tools: list[Tool] = [find_parcel, next_ferry, find_address, count_clients]
-        return {tool.__name__: tool for tool in [*tools, self.send_letter, self.pay_refund]}
+        tools += [self.send_letter, self.pay_refund]
+        return {tool.__name__: tool for tool in tools}

@@ -1,0 +1,146 @@
+"""Seeded material for one check. A seed changes the values in a scenario, never its shape."""
+
+import random
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from grader.kit.errors import ToolError
+from grader.kit.messages import Call, ModelReply
+from grader.kit.pictures import write_call
+
+_VERBS = ["find", "weigh", "trace", "price", "stamp", "sort", "count"]
+_THINGS = ["parcel", "letter", "crate", "sack", "card", "barrel", "trunk"]
+_PLACES = ["Skerry", "Eastport", "Gullwick", "North Point", "the Quay", "Beacon Hill"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A call in a script, and what should come of it: a result, or an error to raise."""
+
+    call: Call
+    kind: Literal["works", "tool-error", "unknown-tool", "bad-args", "defect"]
+    outcome: Any = None
+
+    @property
+    def runs_tool(self) -> bool:
+        return self.kind not in ("unknown-tool", "bad-args")
+
+    @property
+    def text(self) -> str:
+        """What its tool message must hold."""
+        if self.kind == "unknown-tool":
+            return str(self.call["name"])
+        return "" if self.kind == "bad-args" else str(self.outcome)
+
+    def __str__(self) -> str:
+        return write_call(self.call["name"], self.call["args"])
+
+
+class Scene:
+    def __init__(self, seed: str) -> None:
+        self.random = random.Random(seed)
+        self.signatures: dict[str, str] = {}
+        """The parameters of each tool, by its name."""
+        self._requests: dict[int, Request] = {}
+        self._used: set[int] = set()
+
+    def number(self) -> int:
+        """Four digits that this scene has not used before."""
+        while (number := self.random.randrange(1000, 10_000)) in self._used:
+            pass
+        self._used.add(number)
+        return number
+
+    def phrase(self) -> str:
+        """Unique text of letters, digits and spaces, such as `Crate 4821 at Skerry`."""
+        thing, place = self.random.choice(_THINGS), self.random.choice(_PLACES)
+        return f"{thing.capitalize()} {self.number()} at {place}"
+
+    def name(self) -> str:
+        """A unique name for a tool, such as `weigh_crate`."""
+        return self._names.pop() if self._names else f"tool_{self.number()}"
+
+    def call_id(self) -> str:
+        return f"c{self.number()}"
+
+    def new_task(self) -> str:
+        return f"Where is {self.random.choice(_THINGS)} {self.number()}"
+
+    @cached_property
+    def task(self) -> str:
+        return self.new_task()
+
+    @cached_property
+    def answer(self) -> ModelReply:
+        """A final reply."""
+        return ModelReply(text=self.phrase())
+
+    def tool(self, parameters: str) -> str:
+        """Add a tool with these parameters, and return its name.
+
+        Write an optional parameter as `size=DEFAULT`, and further keywords as `**extra`.
+        """
+        name = self.name()
+        self.signatures[name] = parameters
+        return name
+
+    def call(
+        self,
+        tool: str | None = None,
+        args: dict[str, Any] | None = None,
+        *,
+        gives: str | BaseException | None = None,
+        id: str | None = None,
+    ) -> Call:
+        """A call that fits its tool. `gives` is the tool's result, or what it raises."""
+        if tool is None:
+            tool, args = self._usual_call(0)
+        outcome = self.phrase() if gives is None else gives
+        call = {"name": tool, "args": args or {}, "id": id or self.call_id()}
+        if isinstance(outcome, str):
+            return self._keep(Request(call, "works", outcome))
+        expected = isinstance(outcome, ToolError)
+        return self._keep(Request(call, "tool-error" if expected else "defect", outcome))
+
+    def unknown_call(self) -> Call:
+        call = {"name": self.name(), "args": {"item": self.number()}, "id": self.call_id()}
+        return self._keep(Request(call, "unknown-tool"))
+
+    def misfit_call(self, tool: str, args: dict[str, Any]) -> Call:
+        """A call whose arguments do not bind to its tool."""
+        return self._keep(Request({"name": tool, "args": args, "id": self.call_id()}, "bad-args"))
+
+    def ask(self, calls: int = 1, text: str = "") -> ModelReply:
+        """A reply that asks for tools. With three or more, no sort keeps their order."""
+        ids = _unsorted([self.call_id() for _ in range(calls)])
+        made = [self.call(*self._usual_call(at), id=id) for at, id in enumerate(ids)]
+        return ModelReply(text, made)
+
+    def request(self, call: Call) -> Request:
+        """What should come of a call. One that this scene did not make is taken to work."""
+        return self._requests.get(id(call)) or Request(call, "works", "")
+
+    def _keep(self, request: Request) -> Call:
+        self._requests[id(request.call)] = request
+        return request.call
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return self.random.sample([f"{verb}_{thing}" for verb in _VERBS for thing in _THINGS], 16)
+
+    @cached_property
+    def _usual_tools(self) -> list[str]:
+        names = _unsorted([self.name() for _ in range(3)])
+        self.signatures.update(zip(names, ["item", "item, port", "item"], strict=True))
+        return names
+
+    def _usual_call(self, position: int) -> tuple[str, dict[str, Any]]:
+        tool, args = self._usual_tools[position % 3], {"item": self.number()}
+        # The second tool's arguments come in another order than its parameters.
+        return tool, {"port": self.random.choice(_PLACES), **args} if position % 3 == 1 else args
+
+
+def _unsorted(names: list[str]) -> list[str]:
+    ordered = sorted(names)
+    return ordered[1:] + ordered[:1]

@@ -1,0 +1,77 @@
+"""The `grade` command. Each handler imports what it needs, so that the others start fast."""
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+import grader
+from grader.cli import author, one_exercise, student
+from grader.course.course import UsageError
+from grader.engine.worker import GraderFault
+from grader.report.wording import printable
+
+_USAGE = """grade                    your progress, and what to do next
+       grade EXERCISE [FILE]    grade one exercise (also: grade 3, grade FILE)
+       grade COMMAND ...        one of the commands below"""
+_EPILOG = """options for one exercise:
+  --json      print the report as JSON, and nothing else
+  --seed N    replay the scenarios of an earlier report
+
+exit status: 0 passed, 1 failed or not started, 2 wrong usage or an unreadable
+file, 3 a fault of the grader"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (UsageError, OSError) as error:
+        return _complain(str(error), 2)
+    except GraderFault as fault:
+        return _complain(f"the grader failed. {fault}", 3)
+    except KeyboardInterrupt:
+        return _complain("interrupted.", 130)
+    except Exception:
+        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type, unused-ignore]
+        return _complain("the grader failed. This is a bug in it, and not in your work.", 3)
+    return status
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="grade",
+        usage=_USAGE,
+        description="Learn how an LLM agent works, by writing one.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"grade {grader.__version__}")
+    parser.set_defaults(run=student.overview)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="grade")
+    for group in (student, author):
+        group.add_commands(commands)
+    if argv and argv[0] not in (*commands.choices, "-h", "--help", "--version"):
+        return one_exercise.make_parser(list(commands.choices)).parse_intermixed_args(argv)
+    if argv[:1] == ["lab"] and not {"-h", "--help"} & set(argv):
+        own = 2 if argv[1:] and not argv[1].startswith("-") else 1
+        return parser.parse_args(argv[:own], argparse.Namespace(passed_on=argv[own:]))
+    return parser.parse_args(argv)
+
+
+def _complain(message: str, status: int) -> int:
+    import textwrap
+
+    lines = textwrap.wrap(f"grade: {printable(message)}", 80, break_on_hyphens=False)
+    print("\n".join(lines), file=sys.stderr)
+    return status

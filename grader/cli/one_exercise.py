@@ -1,0 +1,116 @@
+"""`grade EXERCISE [FILE]`."""
+
+import argparse
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grader.course.course import Course, UsageError, find_course
+from grader.course.guide import next_after
+from grader.engine.processes import Launcher
+from grader.report.data import Report
+from grader.submission.cells import Unreadable
+from grader.submission.names import exercise_typed
+from grader.submission.read import SUFFIXES, read_submission
+
+if TYPE_CHECKING:
+    from grader.engine.grading import Grader
+
+_EXIT = {"passed": 0, "failed": 1, "not-started": 1, "unreadable": 2, "grader-error": 3}
+
+
+def make_parser(commands: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="grade", description="Grade one exercise.")
+    parser.add_argument("exercise", help="exercise-3, 3, or the path of a file")
+    parser.add_argument("file", nargs="?", type=Path, help="a notebook or a .py file to grade")
+    parser.add_argument("--json", action="store_true", help="print JSON, and nothing else")
+    parser.add_argument(
+        "--seed", type=int, metavar="N", help="replay an earlier report's scenarios"
+    )
+    parser.set_defaults(run=run, commands=commands)
+    return parser
+
+
+def run(arguments: argparse.Namespace) -> int:
+    course = find_course()
+    exercise_id, path = _target(course, arguments)
+    with Launcher() as launcher:  # which warms up while pytest is imported
+        from grader.engine.grading import new_seed, with_grader
+
+        seed = new_seed() if arguments.seed is None else arguments.seed
+        report = with_grader(
+            course, launcher, lambda grader: grade(grader, exercise_id, path, seed)
+        )
+    if arguments.json:
+        print(json.dumps(report.to_json(), indent=1))
+    else:
+        show(course, report)
+    return _EXIT[report.status]
+
+
+def grade(grader: "Grader", exercise_id: str | None, path: Path | None, seed: int) -> Report:
+    """Grade `path`, or the exercise's notebook in the workspace or in the folder `path`."""
+    from grader.course.finder import Finder, files_in
+
+    finder, notes = Finder(grader.course), []
+    if exercise_id is None:
+        assert path
+        try:
+            exercise_id = finder.exercise_of(path) or _refuse(path)
+        except Unreadable as cause:
+            report = grader.unreadable(next(iter(grader.course.checks)), seed, str(cause))
+            return replace(report, exercise="", title="", max_score=0, file=_shown(path))
+    if path is None or path.is_dir():
+        folder, path = path, (path / f"{exercise_id}.ipynb") if path else None
+        path = path or grader.course.notebook(exercise_id)
+        if not path.exists() and (choice := finder.choose(exercise_id, files_in(path.parent))):
+            path, notes = choice.path, choice.notes
+        elif not path.exists() and not folder:
+            notes = [f"`grade reset {exercise_id}` makes a fresh notebook."]
+    report = grader.grade_file(exercise_id, path, seed)
+    if report.status == "not-started":
+        neighbours = files_in(path.parent)[:200]
+        if copy := finder.work_elsewhere(exercise_id, path, neighbours):
+            notes.append(
+                f"There is work in {copy.name}, beside this file. Give it this file's name, "
+                f'or grade it with `grade {exercise_id} "{_shown(copy)}"`.'
+            )
+    return replace(report, notes=notes + report.notes, file=_shown(path))
+
+
+def show(course: Course, report: Report) -> None:
+    from grader.report.terminal import make_console, show_report
+
+    show_report(
+        make_console(), report, next_after(course, report, f"`grade hint {report.exercise}`")
+    )
+
+
+def _target(course: Course, arguments: argparse.Namespace) -> tuple[str | None, Path | None]:
+    typed: str = arguments.exercise
+    path = Path(typed)
+    is_path = path.suffix.lower() in SUFFIXES or path.is_file()
+    if arguments.file is None and is_path and not exercise_typed(typed, course.checks):
+        return None, path
+    try:
+        return course.exercise_id(typed), arguments.file
+    except UsageError:
+        import difflib
+
+        for command in difflib.get_close_matches(typed, arguments.commands, 1):
+            raise UsageError(f"There is no command {typed!r}. Did you mean {command}?") from None
+        raise
+
+
+def _refuse(path: Path) -> str:
+    read_submission(path)  # which may have a better reason
+    raise UsageError(
+        f"Neither the name nor the code of {path.name} tells which exercise it answers. Say so, "
+        f'as in: grade exercise-3 "{path}"'
+    )
+
+
+def _shown(path: Path) -> str:
+    """A path from the current folder, where it lies below that."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -1,0 +1,179 @@
+"""A student's commands: the overview, `init`, `lab`, `hint`, `watch` and `reset`."""
+
+import argparse
+import contextlib
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from grader.cli import one_exercise
+from grader.course import workspace
+from grader.course.course import WORKSPACE, Course, UsageError, find_course
+from grader.course.guide import next_of_all
+from grader.course.progress import Progress
+from grader.engine.processes import Launcher
+from grader.kit.pictures import count
+from grader.report.data import Report
+
+if TYPE_CHECKING:
+    from grader.engine.grading import Grader
+
+T = TypeVar("T")
+
+_START_PAGE = "lessons/00-start-here.ipynb"
+
+
+def add_commands(commands: Any) -> None:
+    def add(run: Callable[[argparse.Namespace], int], summary: str) -> Any:
+        parser = commands.add_parser(run.__name__, help=summary, description=summary)
+        parser.set_defaults(run=run)
+        return parser
+
+    parser = add(init, "make a workspace, or add what one lacks")
+    parser.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path(WORKSPACE))
+    parser = add(lab, "open JupyterLab on the workspace, making it if need be")
+    parser.add_argument("folder", metavar="DIR", type=Path, nargs="?")
+    parser.epilog = "Other options go to JupyterLab, as in: grade lab --no-browser --port=8890"
+    parser = add(hint, "show the next hint")
+    parser.add_argument("exercise", nargs="?", help="by default, the first that does not pass")
+    parser = add(watch, "grade each notebook when it is saved")
+    parser.add_argument("exercise", nargs="?", help="by default, every exercise")
+    parser = add(reset, "start an exercise afresh, and keep the old file")
+    parser.add_argument("exercise")
+
+
+def graded(course: Course, work: Callable[["Grader"], T]) -> T:
+    with Launcher() as launcher:
+        from grader.engine.grading import with_grader
+
+        return with_grader(course, launcher, work)
+
+
+def say(text: str) -> None:
+    from grader.report.terminal import make_console, prose
+
+    make_console().print(prose(text))
+
+
+def overview(_: argparse.Namespace) -> int:
+    course = find_course()
+    if course.workspace is None:
+        say("There is no workspace here yet. `grade lab` makes one, and opens the course.")
+        return 0
+    reports = graded(course, lambda grader: [_grade(grader, id) for id in course.checks])
+    from grader.report.terminal import make_console, show_progress
+
+    show_progress(make_console(), reports, next_of_all(course, reports))
+    return 0
+
+
+def init(arguments: argparse.Namespace) -> int:
+    added, kept = workspace.fill(find_course(), arguments.folder)
+    untouched = f", and left the {kept} already there as they were" * bool(kept)
+    say(f"Added {count(added, 'file')} to {arguments.folder}{untouched}.")
+    say("Next: go to that folder, and run `grade lab`.")
+    return 0
+
+
+def lab(arguments: argparse.Namespace) -> int:
+    course = find_course()
+    folder: Path | None = arguments.folder
+    if folder is None and course.root:
+        folder = course.root / WORKSPACE if course.is_source else course.root
+    folder = folder or Path(WORKSPACE)
+    # A workspace that an instructor made may hold only some exercises. It is left as it is.
+    if not (folder / "exercises").is_dir():
+        workspace.fill(course, folder)
+    say(f"Your notebooks are in {folder.resolve()}. Press Ctrl-C here to stop JupyterLab.")
+    start = [f"--LabApp.default_url=/lab/tree/{_START_PAGE}"] * (folder / _START_PAGE).is_file()
+    command = [sys.executable, "-P", "-m", "jupyterlab", *start, *arguments.passed_on]
+    # So that `grade` is found in JupyterLab's terminals.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    os.chdir(folder)
+    if sys.platform == "win32":
+        return subprocess.call(command)
+    sys.stdout.flush()
+    return os.execv(sys.executable, [*command, *["--allow-root"] * (os.geteuid() == 0)])
+
+
+def hint(arguments: argparse.Namespace) -> int:
+    from grader.engine.grading import declared
+
+    course = find_course()
+    typed = arguments.exercise
+    exercise_id = course.exercise_id(typed) if typed else graded(course, _exercise_at_hand)
+    if exercise_id is None:
+        say("Every exercise passes. To see one's hints anyway, name it: `grade hint 3`.")
+        return 0
+    hints = declared(course, exercise_id).hints
+    shown = Progress(course.workspace).take_hint(exercise_id, len(hints))
+    for number, text in enumerate(hints[:shown], 1):
+        say(f"Hint {number} of {len(hints)} for {exercise_id}. {text}\n")
+    say("Ask again for the next hint." if shown < len(hints) else "That was the last hint.")
+    return 0
+
+
+def watch(arguments: argparse.Namespace) -> int:
+    course = find_course()
+    only = course.exercise_id(arguments.exercise) if arguments.exercise else None
+    folder = course.notebook(next(iter(course.checks))).parent
+    with contextlib.suppress(KeyboardInterrupt):
+        graded(course, lambda grader: _watch(grader, folder, only))
+    return 0
+
+
+def reset(arguments: argparse.Namespace) -> int:
+    course = find_course()
+    exercise_id = course.exercise_id(arguments.exercise)
+    kept = workspace.reset(course, exercise_id)
+    say(f"{exercise_id}.ipynb is a fresh stub.")
+    if kept:
+        say(f"Your old file is now exercises/old/{kept.name}.")
+        say("If the notebook is open in JupyterLab, use File > Reload Notebook from Disk.")
+    return 0
+
+
+def _grade(grader: "Grader", exercise_id: str, path: Path | None = None) -> Report:
+    from grader.engine.grading import new_seed
+
+    return one_exercise.grade(grader, exercise_id, path, new_seed())
+
+
+def _exercise_at_hand(grader: "Grader") -> str | None:
+    """The first exercise that is begun and does not pass, or else the first not begun."""
+    waiting = None
+    for exercise_id in grader.course.checks:
+        status = _grade(grader, exercise_id).status
+        if status == "failed":
+            return exercise_id
+        waiting = waiting or (exercise_id if status != "passed" else None)
+    return waiting
+
+
+def _watch(grader: "Grader", folder: Path, only: str | None) -> None:
+    import watchfiles
+
+    from grader.course.finder import Finder, files_in
+    from grader.report.terminal import make_console
+
+    if not folder.is_dir():
+        raise UsageError(f"There is no folder {folder} to watch.")
+    waiting = f"Watching {folder.name}/. Save a notebook to have it graded. Ctrl-C stops."
+    saves = watchfiles.watch(
+        folder, step=10, recursive=False, rust_timeout=200, yield_on_timeout=True
+    )
+    for turn, changes in enumerate(saves):
+        changed = {Path(name).name for _, name in changes}
+        if turn == 0:  # only now is the folder being watched
+            say(waiting)
+            changed |= {f"{only}.ipynb"}
+        for path in files_in(folder) if changed else []:
+            exercise_id = Finder(grader.course).exercise_of(path) if path.name in changed else None
+            if exercise_id and only in (None, exercise_id):
+                report = _grade(grader, exercise_id, path)
+                make_console().clear()
+                one_exercise.show(grader.course, report)
+                say(f"\n{waiting}")

@@ -1,0 +1,1 @@
+"""A course on disk: finding it, copying it for students, and building and proving it."""

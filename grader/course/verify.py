@@ -1,0 +1,105 @@
+"""Proves a course: lessons run, solutions pass both ways, and stubs are untouched and in step."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from grader.course.course import Course, UsageError
+from grader.course.guide import lesson_in
+from grader.course.notebooks import read_notebook, run_in_kernel
+from grader.course.stubs import in_step
+from grader.engine.grading import Grader, declared, new_seed
+from grader.engine.worker import GraderFault
+from grader.kit.notebook import UNATTENDED
+from grader.report.wording import standing
+
+
+def source_folder(course: Course) -> Path:
+    if course.root is None or not course.is_source:
+        raise UsageError("This needs a course's source: a folder with solutions/ and exercises/.")
+    return course.root
+
+
+def own_exercises(course: Course) -> list[str]:
+    """The exercises whose source is in this folder, and not only in the installed package."""
+    root = source_folder(course)
+    return [
+        id
+        for id, checks in course.checks.items()
+        if checks.parent in (root / "checks", root / "grader" / "checks")
+        or (root / "solutions" / f"{id}.ipynb").exists()
+    ]
+
+
+def verify(grader: Grader, ids: Sequence[str], whole: bool) -> Iterator[tuple[str, list[str]]]:
+    """Each exercise with its problems. `whole` also looks at notebooks that belong to none."""
+    root = source_folder(grader.course)
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        in_kernel = {id: pool.submit(_kernel_problems, root, id) for id in ids}
+        try:
+            for id in ids:
+                yield id, _grading_problems(grader, root, id) + in_kernel[id].result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+    if whole:
+        yield "other notebooks", _stray_problems(root, ids)
+
+
+def _grading_problems(grader: Grader, root: Path, id: str) -> list[str]:
+    solution, stub = (root / folder / f"{id}.ipynb" for folder in ("solutions", "exercises"))
+    problems = []
+    try:
+        if len(declared(grader.course, id).hints) != 3:
+            problems.append("It does not have three hints.")
+        if not in_step(solution, stub):
+            problems.append("The stub is not in step with the solution. Run `grade build`.")
+    except (UsageError, GraderFault) as error:
+        return [str(error)]
+    for path, wanted in [(solution, "passed"), (stub, "not-started")]:
+        report = grader.grade_file(id, path, new_seed())
+        name = f"{path.parent.name}/{path.name}"
+        if report.status != wanted:
+            cause = report.diagnosis.happened if report.diagnosis else ""
+            problems.append(f"{name} is {standing(report)} (seed {report.seed}). {cause}")
+        problems += [f"{name} earns a note: {note}" for note in report.notes]
+    return problems
+
+
+def _kernel_problems(root: Path, id: str) -> list[str]:
+    lesson = lesson_in(root, id)
+    problems = _lesson_problems(lesson) if lesson else ["It has no lesson."]
+    path = root / "solutions" / f"{id}.ipynb"
+    live_check = f"import os, grader\ndel os.environ[{UNATTENDED!r}]\ngrader.check({id!r})"
+    try:
+        solution = read_notebook(path)
+        run_in_kernel(solution, path, live_check)
+    except UsageError as error:
+        return [*problems, str(error)]
+    shown = solution.cells[-1].outputs[-1]
+    if shown.metadata.get("status") != "passed":
+        problems.append(f"In a kernel, check() does not pass it:\n{shown.data['text/plain']}")
+    return problems
+
+
+def _lesson_problems(path: Path) -> list[str]:
+    try:
+        lesson = read_notebook(path)
+        code = [cell for cell in lesson.cells if cell.cell_type == "code" and cell.source]
+        unrun = any(cell.execution_count is None for cell in code)
+        run_in_kernel(lesson, path)
+    except UsageError as error:
+        return [str(error)]
+    return [f"lessons/{path.name} is stored without its outputs. Run `grade build`."] * unrun
+
+
+def _stray_problems(root: Path, ids: Sequence[str]) -> list[str]:
+    problems = [
+        f"solutions/{path.name} has no checks module."
+        for path in sorted((root / "solutions").glob("*.ipynb"))
+        if path.stem not in ids
+    ]
+    proven = {lesson_in(root, id) for id in ids}
+    for path in sorted(set((root / "lessons").glob("*.ipynb")) - proven - {None}):
+        problems += _lesson_problems(path)
+    return problems

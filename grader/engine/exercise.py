@@ -1,0 +1,87 @@
+"""What a checks module declares, and how a check fails."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from grader.engine.observations import Raised
+from grader.report.data import Comparison, Frame
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A cause of failure: its stable id, a headline, why it matters, and what to look at."""
+
+    id: str
+    title: str
+    why: str
+    look: str
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """A checks module holds one of these, as `EXERCISE`.
+
+    `defines` lists what the student writes, as in "def f(a, b)", "async def g(a, *, b)" or
+    "class C". `mistakes` is in order of precedence: a cause stands before its effects. `imports`
+    names slow modules that an answer needs, so that they are loaded once for a whole class.
+    `telltale` is a word that marks an answer, where another exercise defines the same names.
+    """
+
+    title: str
+    defines: Sequence[str]
+    hints: Sequence[str]
+    mistakes: Sequence[Mistake] = ()
+    imports: Sequence[str] = ()
+    telltale: str = ""
+
+    @cached_property
+    def forms(self) -> dict[str, dict[str, Any]]:
+        """How each name in `defines` is called."""
+        return dict(_form(header) for header in self.defines)
+
+    def header(self, name: str) -> str:
+        return self.defines[list(self.forms).index(name)]
+
+
+def _form(header: str) -> tuple[str, dict[str, Any]]:
+    node = ast.parse(f"{header}: ...").body[0]
+    if isinstance(node, ast.ClassDef):
+        return node.name, {"kind": "class", "positional": [], "keywords": []}
+    assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    return node.name, {
+        "kind": "def" if isinstance(node, ast.FunctionDef) else "async def",
+        "positional": [arg.arg for arg in [*node.args.posonlyargs, *node.args.args]],
+        "keywords": [arg.arg for arg in node.args.kwonlyargs],
+    }
+
+
+@dataclass(eq=False)
+class Failed(AssertionError):
+    """A check's finding. `happened` tells it in this run's own values."""
+
+    mistake: Mistake | None
+    happened: str
+    comparison: Comparison | None = None
+    error: Raised | None = None
+    frames: list[Frame] = field(default_factory=list)
+
+
+def expect(
+    condition: object,
+    mistake: Mistake,
+    happened: str,
+    comparison: Comparison | None = None,
+    error: Raised | None = None,
+) -> None:
+    """Fail the check with `mistake`, unless `condition` holds."""
+    if not condition:
+        raise Failed(mistake, happened, comparison, error)
+
+
+def compare(title: str, expected: Sequence[str], actual: Sequence[str]) -> Comparison:
+    """Two lists of lines side by side, with the first that differs marked."""
+    same = [ours == theirs for ours, theirs in zip(expected, actual, strict=False)]
+    return Comparison(title, list(expected), list(actual), [*same, False].index(False))

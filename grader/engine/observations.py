@@ -1,0 +1,88 @@
+"""What a worker sent, as the checks see it. Nothing here trusts its shape."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from grader.kit.pictures import shorten
+from grader.report.data import Frame
+
+_TAG = "\0type"  # as written by grader.worker.plain
+
+
+class Snapshot:
+    """An object from the worker: the name of its type, and its attributes as plain data."""
+
+    def __init__(self, type_name: str, fields: dict[str, Any]) -> None:
+        self.type_name = type_name
+        self.fields = fields
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return vars(self)["fields"][name]
+        except KeyError:
+            raise AttributeError(f"a {vars(self).get('type_name')} has no {name!r}") from None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Snapshot) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in self.fields.items())
+        return f"{self.type_name}({fields})"
+
+
+class Raised(Snapshot):
+    """An exception from the worker, with the student's own frames."""
+
+    def __init__(self, data: dict[str, Any], fields: dict[str, Any] | None = None) -> None:
+        self.lineage = [str(name) for name in data["lineage"]]
+        super().__init__(self.lineage[0], fields or {})
+        self.message = str(data["message"])
+        self.frames = read_frames(data["frames"])
+
+    def is_a(self, type_name: str) -> bool:
+        return type_name in self.lineage
+
+    def __repr__(self) -> str:
+        return f"{self.type_name}: {shorten(self.message, 300)}".removesuffix(": ")
+
+
+def observe(value: Any) -> Any:
+    """Plain data, with a `Snapshot` wherever the worker had some other object."""
+    if type(value) is list:
+        return [observe(item) for item in value]
+    if type(value) is not dict:
+        return value
+    if _TAG not in value or type(value.get("fields")) is not dict:
+        return {key: observe(item) for key, item in value.items()}
+    fields = {key: observe(item) for key, item in value["fields"].items()}
+    return Raised(value, fields) if "lineage" in value else Snapshot(str(value[_TAG]), fields)
+
+
+def read_frames(data: Any) -> list[Frame]:
+    try:
+        return [
+            Frame(str(f["cell"])[:200], int(f["line"]), str(f["function"])[:200], str(f["source"]))
+            for f in data[:10]
+        ]
+    except (TypeError, KeyError, ValueError, OverflowError):
+        return []
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """Every string that can be reached through containers and attributes."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield key
+            yield from strings_in(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from strings_in(item)
+    elif isinstance(value, Snapshot):
+        yield from strings_in(list(value.fields.values()))
+
+
+def show(value: Any, length: int = 120) -> str:
+    """A value as a report quotes it."""
+    return shorten(repr(value), length)

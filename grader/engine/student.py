@@ -1,0 +1,183 @@
+"""A student's code, as a check sees it: something to run scenarios on."""
+
+import base64
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import cloudpickle
+
+from grader.engine import mishaps
+from grader.engine.exercise import Exercise, Failed
+from grader.engine.limits import Limits
+from grader.engine.loading import Loaded
+from grader.engine.observations import Raised, observe
+from grader.engine.processes import Launcher
+from grader.engine.worker import Allowance, GraderFault, Lost, Worker
+from grader.submission.cells import Submission
+
+# Once code has run out of time it gets less, so that one endless loop is not paid for in full by
+# every cell and check that calls it.
+_CELL_SHARES = (1, 0.15, 0.05)
+_CHECK_SHARES = (1, 0.2, 0.2, 0.2)
+_MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError)
+
+
+class Student:
+    """Keeps a worker loaded with one submission, and replaces it when it is lost."""
+
+    def __init__(
+        self,
+        exercise: Exercise,
+        submission: Submission,
+        launcher: Launcher,
+        limits: Limits,
+        confine: Any = None,
+    ) -> None:
+        self.exercise = exercise
+        self.notes: list[str] = []
+        self.memory: dict[str, Any] = {}
+        """For what one check learns and a later one needs."""
+        self.printed = ""
+        self.scenarios_run = 0
+        self.loaded: Loaded | None = None
+        self._submission = submission
+        self._cells = [cell for cell in submission.cells if cell.kind == "code"]
+        self._start_worker = partial(Worker, launcher, limits, exercise.imports, confine)
+        self._limits = limits
+        self._deadline = float("inf")
+        self._worker: Worker | None = None
+        self._fatal_cells: dict[int, Failed] = {}
+        self._stop_at: dict[int, int] = {}
+        self._slow_cells = self._slow_checks = 0
+
+    def run(self, scenario: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """Call `scenario(code, *args, **kwargs)` in the worker, and return its value as data.
+
+        `code` has the student's definitions as attributes. An async scenario runs in fake time.
+        An exception that escapes the scenario fails the check.
+        """
+        try:
+            pickled = base64.b64encode(cloudpickle.dumps((scenario, args, kwargs))).decode()
+        except Exception as error:
+            raise GraderFault(f"A scenario cannot be sent to the worker: {error}") from error
+        reply = self._ask_to_run(pickled)
+        self.scenarios_run += 1
+        self.printed = str(reply.get("printed", ""))
+        if "fault" in reply:
+            raise Failed(None, str(reply["fault"]))
+        try:
+            if "unusable" in reply:
+                raise self._obstacle(reply["unusable"])
+            if "error" in reply:
+                raise mishaps.crashed(Raised(reply["error"]), self._limits)
+            return observe(reply["value"])
+        except _MALFORMED:
+            raise mishaps.lost(Lost("garbled"), self._limits, 0) from None
+
+    @property
+    def unusable(self) -> set[str]:
+        """The names that are missing, unwritten or of the wrong form."""
+        return set(self.loaded.obstacles if self.loaded else ())
+
+    def restart(self) -> None:
+        """End the worker. The next scenario runs in a new process, after the cells."""
+        worker, self._worker = self._worker, None
+        if worker:
+            worker.end()
+
+    def note(self, text: str) -> None:
+        """Add a remark to the report. It costs no point."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def begin_check(self) -> None:
+        self.printed = ""
+        self.scenarios_run = 0
+
+    def _obstacle(self, name: str) -> Failed:
+        assert self.loaded
+        missing = Failed(mishaps.NOT_WRITTEN, f"`{name}` is not defined.")
+        return self.loaded.obstacles.get(name, missing).with_traceback(None)
+
+    def _ask_to_run(self, pickled: str) -> dict[str, Any]:
+        if self._slow_checks >= len(_CHECK_SHARES):
+            raise Failed(mishaps.ENDLESS, "Not run, because the checks before it never ended.")
+        worker = self._ready_worker()
+        share = _CHECK_SHARES[self._slow_checks]
+        seconds = self._limits.check_seconds * share
+        cpu_seconds = self._limits.check_cpu_seconds * share
+        allowance = Allowance(min(time.monotonic() + seconds, self._deadline), cpu_seconds)
+        request = {"do": "run", "scenario": pickled, "seconds": self._limits.check_seconds}
+        try:
+            return worker.ask(request, allowance)
+        except Lost as loss:
+            self.restart()
+            self.printed = loss.printed
+            self._slow_checks += loss.cause in ("cpu", "clock", "memory")
+            self._require_time_left()
+            if loss.cause == "sleep":
+                seconds = self._limits.check_seconds
+            raise mishaps.lost(loss, self._limits, seconds, cpu_seconds) from None
+
+    def _require_time_left(self) -> None:
+        if time.monotonic() >= self._deadline:
+            limit = self._limits.submission_seconds
+            raise Failed(mishaps.ENDLESS, f"The limit of {limit:g} s for a submission was reached.")
+
+    def _ready_worker(self) -> Worker:
+        self._require_time_left()
+        while self._worker is None:
+            self._worker = self._start_worker()
+            self._deadline = min(self._deadline, time.monotonic() + self._limits.submission_seconds)
+            self._load(self._worker)
+            self._require_time_left()
+        return self._worker
+
+    def _load(self, worker: Worker) -> None:
+        """Run the cells. One that ends the worker is cut short at that statement next time."""
+        full = self._limits.cell_seconds
+        short = full * _CELL_SHARES[min(self._slow_cells, len(_CELL_SHARES) - 1)]
+        cell_began, seconds = time.monotonic(), full
+        allowance = Allowance(cell_began + full)
+        place: tuple[int, int] | None = None
+
+        def on_progress(at: Any) -> None:
+            nonlocal cell_began, seconds, place
+            index, statement, defines = at
+            place = range(len(self._cells)).index(index), int(statement)
+            now = time.monotonic()
+            cell_began = now if statement == 0 else cell_began
+            seconds = full if defines else short
+            allowance.deadline = min(cell_began + full, now + seconds, self._deadline)
+
+        try:
+            reply = worker.ask(self._load_request(), allowance, on_progress)
+            self.loaded = Loaded(
+                self.exercise, self._submission, self._cells, reply, self._fatal_cells
+            )
+        except (Lost, *_MALFORMED) as error:
+            self.restart()
+            loss = error if isinstance(error, Lost) else Lost("garbled")
+            failure = mishaps.lost(loss, self._limits, full if loss.cause == "sleep" else seconds)
+            if place is None or self._stop_at.get(place[0], place[1] + 1) <= place[1]:
+                raise failure from None
+            self._fatal_cells[place[0]], self._stop_at[place[0]] = failure, place[1]
+            if loss.cause == "clock":
+                self._slow_cells += 1
+                if any(frame.function in self.exercise.forms for frame in loss.frames):
+                    self._slow_checks = max(self._slow_checks, 1)
+
+    def _load_request(self) -> dict[str, Any]:
+        return {
+            "do": "load",
+            "seconds": self._limits.cell_seconds,
+            "wanted": self.exercise.forms,
+            "cells": [
+                {"label": cell.label, "source": cell.source, "stop_at": self._stop_at.get(index)}
+                for index, cell in enumerate(self._cells)
+            ],
+            "modules": self._submission.modules,
+            "objects": self._submission.objects,
+        }

@@ -1,0 +1,93 @@
+"""Works with the running notebook: packs up what is defined in it, and shows it an answer."""
+
+import io
+import linecache
+import sys
+from dataclasses import dataclass
+from functools import cache
+from types import FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from grader.kit import errors, messages
+
+_SHARED = (errors.ToolError, errors.ModelError, errors.AllModelsFailed, messages.ModelReply)
+
+
+@dataclass(frozen=True)
+class Captured:
+    """`cells` is what has been run. It is run again only where `objects` cannot be had."""
+
+    objects: bytes
+    cells: list[tuple[str, str]]
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """A notebook's own copy of a class from the kit stands for the kit's."""
+        if isinstance(value, type) and value.__module__ == "__main__":
+            for shared in _SHARED:
+                if value.__name__ == shared.__name__:
+                    return _same, (shared,)
+        return super().reducer_override(value)
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def capture(namespace: dict[str, Any], names: list[str]) -> Captured:
+    """The objects called `names`, with all that they use."""
+    definitions = {name: namespace[name] for name in names if name in namespace}
+    others = [
+        name
+        for name, value in namespace.items()
+        if isinstance(value, FunctionType | type) and value.__module__ == "__main__"
+    ]
+    buffer = io.BytesIO()
+    try:
+        _Pickler(buffer).dump((definitions, _sources(), others))
+    except Exception:  # such as a lock or an open file among them
+        return Captured(b"", _history())
+    return Captured(buffer.getvalue(), _history())
+
+
+def show(text: str, html: str, status: str | None = None) -> None:
+    if _shell() is None:
+        print(text)
+        return
+    bundle = {"text/plain": text, "text/html": html}
+    sys.modules["IPython.display"].display(bundle, raw=True, metadata={"status": status})
+
+
+@cache
+def run_once(source: str, label: str) -> dict[str, Any]:
+    """The names that `source` defines."""
+    module = sys.modules[label] = ModuleType(label)
+    linecache.cache[label] = len(source), None, source.splitlines(keepends=True), label
+    exec(compile(source, label, "exec"), vars(module))
+    cloudpickle.register_pickle_by_value(module)
+    return vars(module)
+
+
+def _shell() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython.display" in sys.modules else None
+
+
+def _history() -> list[tuple[str, str]]:
+    """Each cell that has been run, in the place of its latest run."""
+    shell = _shell()
+    inputs = shell.history_manager.input_hist_raw if shell else []
+    latest = {source: number for number, source in enumerate(inputs) if source}
+    return [(f"cell [{n}]", source) for source, n in sorted(latest.items(), key=lambda c: c[1])]
+
+
+def _sources() -> list[tuple[str, str, str]]:
+    """The file name, label and text of each cell, so that a traceback can quote it."""
+    name_of = getattr(getattr(_shell(), "compile", None), "format_code_name", lambda _: None)
+    return [
+        (filename, f"cell {name[1].removeprefix('In')}", "".join(linecache.getlines(filename)))
+        for filename in list(linecache.cache)
+        if (name := name_of(filename))
+    ]

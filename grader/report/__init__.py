@@ -1,0 +1,1 @@
+"""A report is plain data, and each output format is a function of it."""

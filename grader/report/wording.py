@@ -1,0 +1,71 @@
+"""What every format says about a report, in the same words."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from grader.kit.pictures import count
+from grader.report.data import CheckResult, Report
+
+STATUS = {
+    "passed": "passed",
+    "failed": "not yet",
+    "not-started": "not started",
+    "unreadable": "unreadable",
+    "grader-error": "grader error",
+}
+
+# Control characters, text-direction overrides, and halves of surrogate pairs.
+_UNSAFE = re.compile(
+    "[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Student text with anything that could steer a terminal or break a file spelt out."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def heading(report: Report) -> str:
+    return f"{report.exercise}: {report.title}" if report.title else report.exercise
+
+
+def standing(report: Report) -> str:
+    """`not yet, 7 of 11 points`."""
+    status = STATUS[report.status]
+    if report.status not in ("passed", "failed"):
+        return status
+    return f"{status}, {report.score} of {count(report.max_score, 'point')}"
+
+
+def when_saved(report: Report) -> str:
+    if not report.saved:
+        return ""
+    saved = datetime.fromisoformat(report.saved)
+    minutes = int((datetime.now().astimezone() - saved).total_seconds() // 60)
+    ago = {0: "just now"}.get(minutes, f"{count(minutes, 'minute')} ago")
+    return f"saved {saved:%Y-%m-%d %H:%M:%S}" + (f" ({ago})" if 0 <= minutes < 120 else "")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A report's checks, with the failures that share the leading cause folded together."""
+
+    passed: list[CheckResult]
+    same_cause: list[CheckResult]
+    others: list[CheckResult]
+
+    @classmethod
+    def of(cls, report: Report) -> "Progress":
+        failed = [check for check in report.checks if check.status == "failed"]
+        same = [
+            c for c in failed if report.mistake and c.mistake == report.mistake and not c.private
+        ]
+        passed = [check for check in report.checks if check.status == "passed"]
+        return cls(passed, same, [check for check in failed if check not in same])
+
+    @property
+    def folded(self) -> str:
+        if len(self.same_cause) == 1:
+            return self.same_cause[0].name
+        return f"{len(self.same_cause)} checks fail because of the mistake above."

@@ -1,0 +1,12 @@
+"""Starts one worker, or a server that forks them."""
+
+import sys
+
+from grader.worker import serve
+
+if len(sys.argv) > 1:
+    from grader.worker import fork_server
+
+    fork_server.main(int(sys.argv[1]))
+else:
+    serve.on_standard_streams()

@@ -1,0 +1,57 @@
+"""Turns a notebook cell into Python, line for line.
+
+A line is taken for a magic only when Python cannot parse it. So a `%` or `!` that starts a line
+inside a string or an expression stays what it is.
+"""
+
+import ast
+import re
+import textwrap
+
+_RUNS_ITS_BODY = ("time", "timeit", "capture", "prun")
+_CELL_MAGIC = re.compile(r"\A((?:[ \t]*(?:#.*)?\n)*)[ \t]*%%(\w+).*")
+_TIMED = re.compile(r"(\s*(?:[\w., ]+=\s*)?)%time\s+(\S.*)")
+_MAGIC = re.compile(r"(\s*)(?:[\w., ]+=\s*)?(?:!(?!=)|%{1,2}[A-Za-z])")
+_HELP = re.compile(r"(\s*)(?:\?{1,2}[\w.*]+|[\w.*]+\?{1,2})\s*$")
+_BARE_SHELL = re.compile(r"(\s*)(?:pip|conda|uv|cd|ls) +[-\w./~]")
+_PROMPT = re.compile(r"^(?:>>>|\.\.\.)(?: |$)", re.MULTILINE)
+
+
+def parse_cell(source: str, filename: str) -> tuple[ast.Module, list[str]]:
+    """The cell's syntax tree, and the lines that were skipped. Raises `SyntaxError`."""
+    skipped = []
+    while magic := _CELL_MAGIC.match(source):
+        if magic[2] not in _RUNS_ITS_BODY:
+            return ast.Module([], []), [f"%%{magic[2]}"]
+        skipped.append(f"%%{magic[2]}")
+        source = magic[1] + source[magic.end() :]
+    lines = _as_ipython_would_paste(source).split("\n")
+    while True:
+        try:
+            return ast.parse("\n".join(lines), filename), skipped
+        except SyntaxError as error:
+            at = (error.lineno or 0) - 1
+            python = _without_magic(lines[at]) if 0 <= at < len(lines) else None
+            if python is None:
+                raise
+        skipped.append(lines[at].strip())
+        while python.endswith("pass") and lines[at].endswith("\\") and at + 1 < len(lines):
+            lines[at], at = "", at + 1
+        lines[at] = python
+
+
+def _as_ipython_would_paste(source: str) -> str:
+    if source.lstrip().startswith(">>> "):
+        source = _PROMPT.sub("", source)
+    first = next((line for line in source.split("\n") if line.strip()), "")
+    indent = first[: len(first) - len(first.lstrip(" \t"))]
+    if first.lstrip().startswith("#"):
+        return textwrap.dedent(source) if indent else source
+    return re.sub(f"(?m)^{indent}", "", source) if indent else source
+
+
+def _without_magic(line: str) -> str | None:
+    if timed := _TIMED.match(line):
+        return timed[1] + timed[2]
+    magic = _MAGIC.match(line) or _HELP.match(line) or _BARE_SHELL.match(line)
+    return f"{magic[1]}pass" if magic else None

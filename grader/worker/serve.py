@@ -1,0 +1,120 @@
+"""A worker's life: read a request, do it, reply, until the grader hangs up."""
+
+import binascii
+import contextlib
+import inspect
+import json
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from collections.abc import Iterable
+from types import FrameType
+from typing import Any, BinaryIO, NoReturn
+
+import cloudpickle  # noqa: F401  (scenarios are unpickled with its help)
+
+import grader.stage.play  # noqa: F401  (loaded before student code can get in its way)
+from grader.worker import clock, frames, limits, surroundings
+from grader.worker.notebook import Notebook, Unusable
+from grader.worker.plain import plain
+
+# Bound now, so that a student's patches cannot reach them.
+_encode = json.JSONEncoder().encode
+_decode = json.JSONDecoder().decode
+_unpickle, _exit, _getpid = pickle.loads, os._exit, os.getpid
+
+
+def on_socket(fd: int) -> NoReturn:
+    """Serve a forked worker's channel."""
+    Worker(os.fdopen(os.dup(fd), "wb")).serve(os.fdopen(fd, "rb"))
+
+
+def on_standard_streams() -> NoReturn:
+    """Serve on stdin and stdout. A thread notices when the grader has gone."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:
+        for line in requests:
+            inbox.put(line)
+        if sys.platform != "win32":
+            os.killpg(0, signal.SIGKILL)
+        _exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    Worker(replies).serve(iter(inbox.get, None))
+
+
+class Worker:
+    def __init__(self, replies: BinaryIO) -> None:
+        self._replies = replies
+        self._pid = _getpid()
+        self._ticket = ""
+        self._output = surroundings.Output(0)
+        self._notebook = Notebook()
+
+    def serve(self, requests: Iterable[bytes]) -> NoReturn:
+        actions: dict[str, Any] = {"set up": self._set_up, "load": self._load, "run": self._run}
+        for line in requests:
+            request = _decode(line.decode())
+            self._ticket = request.pop("ticket")
+            reply = actions[request.pop("do")](**request)
+            self._send({**reply, "printed": self._output.take()})
+        _exit(0)
+
+    def _send(self, message: dict[str, Any]) -> None:
+        if _getpid() != self._pid:  # student code forked, and its copy has come this far
+            _exit(0)
+        self._replies.write(_encode({**message, "ticket": self._ticket}).encode() + b"\n")
+        self._replies.flush()
+
+    def _set_up(
+        self, scratch: str, output_kb: int, rlimits: dict[str, float] | None, confine: Any
+    ) -> dict[str, Any]:
+        self._output = surroundings.enter(scratch, int(output_kb * 1024))
+        clock.install(lambda: self._report_stuck("sleep", sys._getframe()))
+        if sys.platform != "win32":
+            signal.signal(signal.SIGUSR1, lambda _, frame: self._report_stuck("asked", frame))
+        if rlimits:
+            limits.apply(**rlimits)
+        surroundings.hide_the_grader()
+        return {}
+
+    def _report_stuck(self, cause: str, frame: FrameType | None) -> NoReturn:
+        """Say where the student's code is, and end. The grader starts a new worker."""
+        with contextlib.suppress(BaseException):
+            where = frames.of_stack(frame)
+            self._send({"stuck": cause, "frames": where, "printed": self._output.take()})
+        _exit(1)
+
+    def _load(self, seconds: float, **submission: Any) -> dict[str, Any]:
+        def announce(cell: int, statement: int, defines: bool) -> None:
+            if statement == 0:
+                clock.allow(seconds)
+            self._send({"at": [cell, statement, defines]})
+
+        with surroundings.patches_undone():
+            failures = self._notebook.load(announce, **submission)
+        return {"failures": failures, **self._notebook.survey()}
+
+    def _run(self, scenario: str, seconds: float) -> dict[str, Any]:
+        sys.stdout = sys.stderr = self._output
+        clock.allow(seconds)
+        try:
+            function, args, kwargs = _unpickle(binascii.a2b_base64(scenario))
+        except Exception as error:
+            return {"fault": f"A scenario could not be sent to the worker: {error!r}"}
+        try:
+            value = function(self._notebook.code, *args, **kwargs)
+            if inspect.iscoroutinefunction(function):
+                from grader.stage.fake_time import run_in_fake_time
+
+                value = run_in_fake_time(value)
+            return {"value": plain(value)}
+        except Unusable as unusable:
+            return {"unusable": unusable.args[0]}
+        except BaseException as error:
+            return {"error": frames.of_error(error)}

@@ -1,0 +1,121 @@
+"""What student code finds around it: a scratch folder, a capped stdout, and nobody to ask."""
+
+import builtins
+import contextlib
+import inspect
+import io
+import json
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import grader
+from grader.kit import errors, messages, model
+
+_VISIBLE = {"kit", "stage", "worker"}
+
+
+class NobodyToAsk(EOFError):
+    """Raised by `input()`."""
+
+
+class Output(io.TextIOBase):
+    """Keeps the start of what is printed."""
+
+    encoding = "utf-8"
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = self._room = capacity
+        self._parts: list[str] = []
+        self.buffer = _Bytes(self)
+
+    def write(self, text: str) -> int:
+        if self._room > 0:
+            self._parts.append(text[: self._room])
+            self._room -= len(text) or 1
+        return len(text)
+
+    def fileno(self) -> int:
+        return 1
+
+    def close(self) -> None:
+        """Stays open, whatever the student's code asks."""
+
+    def reconfigure(self, **_: Any) -> None:
+        """Scripts written on Windows often start with this."""
+
+    def take(self) -> str:
+        text, self._parts, self._room = "".join(self._parts), [], self._capacity
+        return text
+
+
+class _Bytes(io.RawIOBase):
+    def __init__(self, output: Output) -> None:
+        self._output = output
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._output.write(bytes(data).decode(errors="replace"))
+        return len(data)
+
+    def close(self) -> None:
+        """Stays open, as its `Output` does."""
+
+
+class _NoShell:
+    """What `get_ipython()` gives: every magic that is asked of it does nothing."""
+
+    def __getattr__(self, name: str) -> Any:
+        return lambda *args, **kwargs: None
+
+
+def enter(scratch: str, output_capacity: int) -> Output:
+    """Move into the scratch folder, and cut the standard streams off from the grader."""
+    os.chdir(scratch)
+    os.environ.update(dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"], scratch))
+    sys.path.append(scratch)  # last, so that a student's json.py hides nothing
+    sys.argv = [""]
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nothing, stream)
+    output = Output(output_capacity)
+    sys.stdin, sys.stdout, sys.stderr = io.StringIO(), output, output
+    vars(builtins).update(input=_input, display=_display, get_ipython=_NoShell)
+    return output
+
+
+def _input(prompt: object = "") -> str:
+    raise NobodyToAsk("input() has nobody to ask while the grader runs")
+
+
+def _display(*objects: object, **_: Any) -> None:
+    print(*objects, sep="\n")
+
+
+class _GraderHider:
+    @staticmethod
+    def find_spec(name: str, *_: Any) -> None:
+        package, _dot, part = name.partition(".")
+        if package == "grader" and part and part.split(".")[0] not in _VISIBLE:
+            raise ImportError(f"{name} is the grader's own, and cannot be imported by an answer")
+
+
+def hide_the_grader() -> None:
+    sys.meta_path.insert(0, _GraderHider())
+
+
+@contextlib.contextmanager
+def patches_undone() -> Iterator[None]:
+    """Put back what the cells replace in the kit, and in what the worker itself relies on."""
+    owners: list[Any] = [builtins, json, inspect, grader, errors, messages, model]
+    owners += [model.ScriptedModel, messages.ModelReply, errors.ToolError, errors.ModelError]
+    saved = [(owner, vars(owner), dict(vars(owner))) for owner in owners]
+    put_back = setattr
+    yield
+    for owner, current, original in saved:
+        for name, value in original.items():
+            if name not in current or current[name] is not value:
+                put_back(owner, name, value)

@@ -1,0 +1,64 @@
+"""Every right answer passes, and every wrong one fails with its mistake named."""
+
+import importlib
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from grader.engine.verdict import CONFUSED
+from tests.support import submission, using_grader
+
+SEEDS = (1, 2)
+EXERCISES = sorted(
+    path.stem.replace("_", "-")
+    for path in Path(__file__).with_name("answers").glob("exercise_*.py")
+)
+
+
+def answers(exercise):
+    return importlib.import_module(f"tests.answers.{exercise.replace('-', '_')}")
+
+
+@cache
+def reports(exercise):
+    """Each answer's report under each seed, all from one grader."""
+    sources = [
+        *answers(exercise).RIGHT.values(),
+        *(source for _, source in answers(exercise).WRONG),
+    ]
+    return using_grader(
+        lambda grader: {
+            source: [grader.grade(exercise, submission(source), seed) for seed in SEEDS]
+            for source in sources
+        }
+    )
+
+
+def case(exercise, label, *values):
+    group = pytest.mark.xdist_group(exercise)
+    return pytest.param(exercise, *values, id=f"{exercise}:{label}", marks=group)
+
+
+RIGHT = [case(e, style, source) for e in EXERCISES for style, source in answers(e).RIGHT.items()]
+WRONG = [
+    case(e, f"{number}:{mistake}", mistake, source)
+    for e in EXERCISES
+    for number, (mistake, source) in enumerate(answers(e).WRONG)
+]
+
+
+@pytest.mark.parametrize(("exercise", "source"), RIGHT)
+def test_a_right_answer_passes(exercise, source):
+    for report in reports(exercise)[source]:
+        assert report.status == "passed", report.diagnosis
+        assert report.score == report.max_score > 0
+
+
+@pytest.mark.parametrize(("exercise", "mistake", "source"), WRONG)
+def test_a_wrong_answer_fails_with_its_mistake(exercise, mistake, source):
+    first, second = reports(exercise)[source]
+    for report in (first, second):
+        assert (report.status, report.mistake) == ("failed", mistake), report.diagnosis
+        assert not [check for check in report.checks if CONFUSED in check.message]
+    assert first.score == second.score < first.max_score
