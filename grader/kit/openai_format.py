@@ -1,0 +1,95 @@
+"""The course format to OpenAI's Chat Completions, and back. Plain data, so no SDK is needed."""
+
+import json
+import uuid
+from collections.abc import Iterable
+from typing import Any
+
+from grader.kit.errors import ModelError
+from grader.kit.messages import Call, Message, ModelReply
+from grader.kit.pictures import shorten
+
+CUT_OFF_IN_A_CALL = "[The reply was cut off in the middle of a tool call, which was not run.]"
+
+
+class BrokenCall(ModelError):
+    """The model asked for a tool in a way that cannot be read. `written` is what it wrote."""
+
+    def __init__(self, written: str) -> None:
+        super().__init__(
+            "The model wrote a call that is not a name with a JSON object of arguments, so none "
+            f"of that reply's calls was run: {shorten(written, 300)}"
+        )
+        self.written = written
+
+
+def to_openai(messages: Iterable[Message]) -> list[dict[str, Any]]:
+    """The `messages` of a request."""
+    return [_write_message(message) for message in messages]
+
+
+def from_openai(response: dict[str, Any]) -> ModelReply:
+    """The reply in a response. Raises `BrokenCall` rather than guess at a call's arguments."""
+    choice = response["choices"][0]
+    message = choice["message"]
+    reply = ModelReply(_read_text(message), cut_off=choice.get("finish_reason") == "length")
+    extras = {}
+    for written in message.get("tool_calls") or []:
+        try:
+            call = _read_call(written, reply)
+        except BrokenCall:
+            if not reply.cut_off:
+                raise
+            # Said in the text too, for a loop that does not look at `cut_off`.
+            reply.text = f"{reply.text}\n{CUT_OFF_IN_A_CALL}".lstrip()
+            break
+        reply.tool_calls.append(call)
+        if "extra_content" in written:  # where Gemini's compatible server puts a signature
+            extras[call["id"]] = {"extra_content": written["extra_content"]}
+    if extras:
+        reply.provider_data["openai"] = extras
+    return reply
+
+
+def _write_message(message: Message) -> dict[str, Any]:
+    role, text = message["role"], message.get("content") or ""
+    if role == "tool":
+        # There is no flag for a failure, so the text has to say it.
+        text = f"Error: {text}" if message.get("is_error") else text
+        return {"role": role, "tool_call_id": message["tool_call_id"], "content": text}
+    if role != "assistant" or not message.get("tool_calls"):  # an empty list is refused
+        return {"role": role, "content": text}
+    extras = (message.get("provider_data") or {}).get("openai", {})
+    calls = [_write_call(call) | extras.get(call["id"], {}) for call in message["tool_calls"]]
+    return {"role": role, "content": text or None, "tool_calls": calls}
+
+
+def _write_call(call: Call) -> dict[str, Any]:
+    function = {"name": call["name"], "arguments": json.dumps(call["args"], ensure_ascii=False)}
+    return {"id": call["id"], "type": "function", "function": function}
+
+
+def _read_text(message: dict[str, Any]) -> str:
+    content = message.get("content") or message.get("refusal") or ""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part["type"] == "text")
+
+
+def _read_call(written: dict[str, Any], reply: ModelReply) -> Call:
+    function = written.get("function") or {}
+    name, arguments = function.get("name"), function.get("arguments")
+    args = arguments
+    if arguments in (None, "") and not reply.cut_off:  # some servers' way to say "no arguments"
+        args = {}
+    elif isinstance(arguments, str):
+        try:
+            args = json.loads(arguments)
+        except (ValueError, RecursionError):
+            args = None
+    if not (name and isinstance(name, str) and isinstance(args, dict)):
+        raise BrokenCall(f"{name or ''}({arguments or ''})")
+    call_id = str(written.get("id") or "")
+    if not call_id or any(call["id"] == call_id for call in reply.tool_calls):
+        call_id = f"call_{uuid.uuid4().hex[:12]}"
+    return {"name": name, "args": args, "id": call_id}
