@@ -10,9 +10,13 @@ Reason = Literal["answered", "finished", "limit", "repeating", "cut-off", "pause
 
 @dataclass(frozen=True)
 class Outcome:
-    """`answer` is None when there is none. `steps` counts the model's replies."""
+    """`answer` is None when there is none. `steps` counts the model's replies.
+
+    `question` is what a paused run is waiting to be told.
+    """
 
     reason: Reason
     answer: str | None
     steps: int
     messages: list[Message] = field(default_factory=list, repr=False)
+    question: str | None = field(default=None, kw_only=True, repr=False)
