@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import grader
+from grader.engine.confinement import PORTABLE as PORTABLE
+from grader.engine.confinement import Confinement, can_fork
+from grader.engine.scratch import Scratch
 from grader.kit.notebook import UNATTENDED
-
-PORTABLE = "AGENT_LOOP_LAB_PORTABLE"
-"""Set this variable to grade on Linux the way it is done on Windows and macOS."""
 
 _COMMAND = [sys.executable, "-P", "-s", "-X", "utf8", "-m", "grader.worker"]
 _CHUNK = 1 << 18
@@ -38,21 +38,38 @@ class Launcher:
     """Hands out one worker process at a time. Make it early: it warms up in the background."""
 
     def __init__(self) -> None:
-        self.forks = sys.platform == "linux" and not os.environ.get(PORTABLE)
+        self.forks = can_fork()
         self._server = _ForkServer() if self.forks else None
         self._spare = None if self.forks else _Spawned()
+        self._unused: Scratch | None = None
 
-    def launch(self, imports: Iterable[str] = ()) -> Process:
+    def lend_scratch(self) -> Scratch:
+        scratch, self._unused = self._unused, None
+        return scratch if scratch and scratch.is_untouched() else Scratch()
+
+    def take_back(self, scratch: Scratch) -> None:
+        """Call this once the worker that had `scratch` has ended."""
+        if self.forks and self._unused is None and scratch.is_untouched():
+            self._unused = scratch
+        else:
+            scratch.remove()
+
+    def launch(
+        self, imports: Iterable[str], scratch: Scratch, confine: Confinement | None = None
+    ) -> Process:
         """`imports` are modules that are worth loading once for all workers."""
         if self._server is None:
             process, self._spare = self._spare or _Spawned(), _Spawned()
             return process
+        request: dict[str, Any] = {"imports": list(imports), "scratch": str(scratch.path)}
+        if confine and confine.abi:
+            request["confine"] = [confine.hidden, confine.abi, confine.seccomp]
         try:
-            return self._server.fork(imports)
+            return self._server.fork(request)
         except (OSError, ValueError):  # student code has killed or stopped it
             self._server.close()
             self._server = _ForkServer()
-            return self._server.fork(imports)
+            return self._server.fork(request)
 
     def __enter__(self) -> "Launcher":
         return self
@@ -62,6 +79,8 @@ class Launcher:
             self._server.close()
         if self._spare:
             self._spare.end()
+        if self._unused:
+            self._unused.remove()
 
 
 def _start(*arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
@@ -104,13 +123,12 @@ class _ForkServer:
                 stdout=subprocess.DEVNULL,
             )
 
-    def fork(self, imports: Iterable[str]) -> "_Forked":
+    def fork(self, request: dict[str, Any]) -> "_Forked":
         ours, theirs = socket.socketpair()
         with theirs, contextlib.ExitStack() as on_failure:
             on_failure.enter_context(ours)
-            request = json.dumps({"imports": list(imports)}).encode()
             self._control.settimeout(120)
-            socket.send_fds(self._control, [request], [theirs.fileno()])
+            socket.send_fds(self._control, [json.dumps(request).encode()], [theirs.fileno()])
             pid = int(self._control.recv(16))
             on_failure.pop_all()
         return _Forked(pid, ours, self._end)

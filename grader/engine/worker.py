@@ -3,16 +3,14 @@
 import contextlib
 import json
 import os
-import shutil
 import signal
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
+from grader.engine.confinement import Confinement
 from grader.engine.limits import Limits
 from grader.engine.observations import read_frames
 from grader.engine.processes import Launcher
@@ -48,28 +46,42 @@ class Allowance:
 
 class Worker:
     def __init__(
-        self, launcher: Launcher, limits: Limits, imports: Iterable[str], confine: Any = None
+        self,
+        launcher: Launcher,
+        limits: Limits,
+        imports: Iterable[str],
+        confine: Confinement | None = None,
     ) -> None:
+        self._launcher = launcher
         self._limits = limits
         self._unread = bytearray()
         self._ticket = ""
-        self._process = launcher.launch(imports)
-        self._scratch = Path(tempfile.mkdtemp(prefix="agent-loop-lab-"))
-        rlimits = {"memory_mb": limits.memory_mb, "files_mb": limits.files_mb}
+        self._scratch = launcher.lend_scratch()
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(launcher.take_back, self._scratch)
+            try:
+                self._process = launcher.launch(imports, self._scratch, confine)
+            except (OSError, ValueError) as error:
+                raise GraderFault(f"A worker could not be started ({error}).") from None
+            on_failure.callback(self._process.end)
+            self._set_up(must_be_confined=bool(confine and confine.abi))
+            on_failure.pop_all()
+
+    def _set_up(self, must_be_confined: bool) -> None:
+        """No student code has reached the worker yet, so its reply can be believed."""
+        rlimits = {"memory_mb": self._limits.memory_mb, "files_mb": self._limits.files_mb}
         request = {
             "do": "set up",
-            "scratch": str(self._scratch),
-            "output_kb": limits.output_kb,
-            "rlimits": rlimits if launcher.forks else None,
-            "confine": confine,
+            "scratch": str(self._scratch.path),
+            "output_kb": self._limits.output_kb,
+            "rlimits": rlimits if self._launcher.forks else None,
         }
-        with contextlib.ExitStack() as on_failure:
-            on_failure.callback(self.end)
-            try:
-                self.setup = self.ask(request, Allowance(time.monotonic() + _START_SECONDS))
-            except Lost as lost:
-                raise GraderFault(f"A worker could not be started ({lost.cause}).") from None
-            on_failure.pop_all()
+        try:
+            reply = self.ask(request, Allowance(time.monotonic() + _START_SECONDS))
+        except Lost as lost:
+            raise GraderFault(f"A worker could not be started ({lost.cause}).") from None
+        if must_be_confined and reply["unconfined"] is not None:
+            raise GraderFault(f"A worker could not be confined: {reply['unconfined']}.")
 
     def ask(
         self,
@@ -96,11 +108,7 @@ class Worker:
 
     def end(self) -> None:
         self._process.end()
-        try:
-            self._scratch.rmdir()
-        except OSError:
-            with contextlib.suppress(RecursionError):
-                shutil.rmtree(self._scratch, ignore_errors=True)
+        self._launcher.take_back(self._scratch)
 
     def _next_message(self) -> dict[str, Any] | None:
         if b"\n" not in self._unread:
@@ -134,15 +142,7 @@ class Worker:
         return Lost(cause)
 
     def _wrote_too_much(self) -> Cause | None:
-        room = self._limits.files_mb * 2**20
-        folders = [str(self._scratch)]
-        while folders and room > 0:
-            with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:
-                for entry in entries:
-                    room -= max(entry.stat(follow_symlinks=False).st_size, 4096)
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.path)
-        return "files" if room <= 0 else None
+        return "files" if self._scratch.holds(self._limits.files_mb) else None
 
 
 def _stuck(cause: Cause, message: dict[str, Any]) -> Lost:

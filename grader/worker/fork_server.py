@@ -6,52 +6,89 @@ a worker leaves running, and ends that too, also when the grader itself is kille
 
 import contextlib
 import ctypes
+import functools
 import gc
 import importlib
 import json
 import os
+import shutil
 import signal
 import socket
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from grader.worker import serve
 
 _PR_SET_CHILD_SUBREAPER = 36
+_LONGEST_REQUEST = 1 << 17
 
 
 def main(control_fd: int) -> None:
     control = socket.socket(fileno=control_fd)
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    request: dict[str, Any] = {}
     with contextlib.suppress(ConnectionError):
-        while _serve_one(control):
-            pass
+        while True:
+            message, fds, _, _ = socket.recv_fds(control, _LONGEST_REQUEST, 1)
+            if not message:
+                break
+            request = json.loads(message)
+            _serve_one(control, fds[0], **request)
+    if request:  # a grader that was killed could not do this
+        shutil.rmtree(request["scratch"], ignore_errors=True)
     os._exit(0)
 
 
-def _serve_one(control: socket.socket) -> bool:
-    request, fds, _, _ = socket.recv_fds(control, 65536, 1)
-    if not request:
-        return False
-    for module in json.loads(request)["imports"]:
+def _serve_one(
+    control: socket.socket, channel: int, imports: list[str], scratch: str, confine: Any = None
+) -> None:
+    for module in imports:
         with contextlib.suppress(ImportError):
             importlib.import_module(module)
+    enter = _prepare(scratch, tuple(confine[0]), *confine[1:]) if confine else _stay_free
     gc.freeze()  # or a worker's first collection would copy every page
     pid = os.fork()
     if pid == 0:
         try:
             control.close()
             os.setsid()
-            serve.on_socket(fds[0])
+            serve.on_socket(channel, enter())
         finally:
             os._exit(1)
-    os.close(fds[0])
+    os.close(channel)
     try:
         control.send(str(pid).encode())
         control.recv(16)  # "end", or nothing when the grader has gone
     finally:
         _end_all(pid)
     control.send(b"ended")
-    return True
+
+
+@functools.lru_cache(maxsize=1)
+def _prepare(
+    scratch: str, hidden: tuple[str, ...], abi: int, seccomp: bool
+) -> Callable[[], str | None]:
+    """What a new worker calls to confine itself. That returns the reason, if it fails."""
+    try:
+        from grader.worker.confine import Rules
+
+        rules = Rules(scratch, hidden, abi, seccomp)
+    except Exception as error:
+        return functools.partial(str, error)
+
+    def enter() -> str | None:
+        try:
+            rules.enter()
+        except Exception as error:
+            return str(error)
+        return None
+
+    return enter
+
+
+def _stay_free() -> str:
+    return "it was not asked to be"
 
 
 def _end_all(worker: int) -> None:

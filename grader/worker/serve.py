@@ -27,9 +27,9 @@ _decode = json.JSONDecoder().decode
 _unpickle, _exit, _getpid = pickle.loads, os._exit, os.getpid
 
 
-def on_socket(fd: int) -> NoReturn:
-    """Serve a forked worker's channel."""
-    Worker(os.fdopen(os.dup(fd), "wb")).serve(os.fdopen(fd, "rb"))
+def on_socket(fd: int, unconfined: str | None) -> NoReturn:
+    """Serve a forked worker's channel. `unconfined` says why it is not confined, if it is not."""
+    Worker(os.fdopen(os.dup(fd), "wb"), unconfined).serve(os.fdopen(fd, "rb"))
 
 
 def on_standard_streams() -> NoReturn:
@@ -45,11 +45,12 @@ def on_standard_streams() -> NoReturn:
         _exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
-    Worker(replies).serve(iter(inbox.get, None))
+    Worker(replies, "only a forked worker can be").serve(iter(inbox.get, None))
 
 
 class Worker:
-    def __init__(self, replies: BinaryIO) -> None:
+    def __init__(self, replies: BinaryIO, unconfined: str | None) -> None:
+        self._unconfined = unconfined
         self._replies = replies
         self._pid = _getpid()
         self._ticket = ""
@@ -72,7 +73,7 @@ class Worker:
         self._replies.flush()
 
     def _set_up(
-        self, scratch: str, output_kb: int, rlimits: dict[str, float] | None, confine: Any
+        self, scratch: str, output_kb: int, rlimits: dict[str, float] | None
     ) -> dict[str, Any]:
         self._output = surroundings.enter(scratch, int(output_kb * 1024))
         clock.install(lambda: self._report_stuck("sleep", sys._getframe()))
@@ -81,7 +82,7 @@ class Worker:
         if rlimits:
             limits.apply(**rlimits)
         surroundings.hide_the_grader()
-        return {}
+        return {"unconfined": self._unconfined}
 
     def _report_stuck(self, cause: str, frame: FrameType | None) -> NoReturn:
         """Say where the student's code is, and end. The grader starts a new worker."""
