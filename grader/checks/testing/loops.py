@@ -1,0 +1,68 @@
+"""The loops that a student's tests meet, each as one switch of the machine."""
+
+from dataclasses import dataclass
+
+HABITS = {
+    "leaves-last-calls": "does not run the tools asked for on the last allowed call",
+    "flags-success": 'puts `"is_error": False` on a result that succeeded',
+    "extra-keys": "adds a key of its own to each message",
+    "own-wording": "words its error results in its own way",
+    "copies-list": "sends the model a new list on each call",
+}
+"""What a right loop is free to do."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One way to break the contract. `test` names the test whose part of it this is."""
+
+    id: str
+    test: str
+    does: str
+
+    def __str__(self) -> str:
+        return self.does
+
+
+_FAULTS = {
+    "test_answer": {
+        "returns-reply": "returns the reply object in place of its text",
+        "stops-at-text": "takes text beside calls for the answer",
+        "ignores-empty-answer": "carries on after an empty answer",
+    },
+    "test_history": {
+        "system-message": "puts a system message before the task",
+        "reply-last": "puts a reply after its results",
+        "same-id": "gives all of a reply's results the id of its first call",
+        "drops-empty-result": "leaves out a result that is empty",
+        "forgets": "forgets all but the task and the latest step",
+        "remembers": "starts a run with the messages of the run before",
+    },
+    "test_calls": {
+        "first-call-only": "runs only the first call of a reply",
+        "runs-twice": "runs each tool twice, and reports it once",
+        "reuses-result": "answers a repeated call without running the tool again",
+        "runs-backwards": "runs a reply's calls backwards, and reports them in order",
+        "by-position": "passes arguments by position",
+    },
+    "test_limit": {
+        "one-too-many": "calls the model once more than the limit allows",
+        "loses-last-answer": "loses an answer given on the last allowed call",
+        "calls-at-zero": "calls the model when the limit is 0",
+        "counts-tools": "counts tool calls towards the limit",
+        "none-at-limit": "returns None at the limit",
+    },
+    "test_failures": {
+        "tool-error-escapes": "lets a ToolError end the run",
+        "unknown-tool-escapes": "crashes on an unknown tool",
+        "bad-args-escape": "crashes on arguments that do not bind",
+        "no-flag": "reports a failure without its flag",
+        "no-reason": "reports a ToolError without its message",
+        "gives-up-on-reply": "skips the rest of a reply's calls after a failure",
+        "hides-type-error": "takes a tool's own TypeError for bad arguments",
+        "wraps-defect": "raises a copy of a defect in place of the same object",
+    },
+}
+
+TESTS = list(_FAULTS)
+FAULTS = [Fault(id, test, does) for test, part in _FAULTS.items() for id, does in part.items()]

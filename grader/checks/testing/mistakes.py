@@ -1,0 +1,59 @@
+"""The mistakes that can be made in a test, causes first."""
+
+from grader.checks import Mistake
+
+LOOP_NOT_CALLED = Mistake(
+    "loop-not-called",
+    "A test never runs the loop that it is given",
+    "A loop can only be judged by what it does, so a test that does not run it learns nothing.",
+    "Does the test call its own parameter, and not a loop defined elsewhere in the notebook?",
+)
+NOT_BY_BEHAVIOUR = Mistake(
+    "verdict-not-from-behaviour",
+    "A test's verdict depends on something else than what the loop does",
+    "A test that can pass or fail on the same behaviour proves nothing either way.",
+    "What outlives one call of your test? Make the model, the tools and any lists inside it.",
+)
+ALWAYS_FAILS = Mistake(
+    "test-always-fails",
+    "A test fails on every right loop",
+    "An alarm that always rings catches no burglar, so this test's catches do not count.",
+    "Start at the line shown. Does the contract promise that, for this script and this limit?",
+)
+TOO_STRICT = Mistake(
+    "test-too-strict",
+    "A test rejects a loop that keeps the contract",
+    "It would fail on a harmless rewrite, and people soon learn to ignore such a test. Its "
+    "catches do not count until it accepts every right loop.",
+    "Compare the line shown with the list of what right loops may do.",
+)
+CATCHES_NOTHING = Mistake(
+    "test-cannot-fail",
+    "A test passes on every loop, however broken",
+    "A test is only worth the bugs that would make it fail.",
+    "A test fails by raising. Is there an `assert` that is reached, can be false, and is not "
+    "inside a `try` that swallows it?",
+)
+NOT_NOTICED = Mistake(
+    "fault-not-noticed",
+    "A broken loop misbehaved in front of your tests, and they passed",
+    "Your script brings the fault out. In a real project, the bug would ship with a green tick.",
+    "Keep the script. Where would the difference show: in the return value, in an exception, in "
+    "`model.seen`, or in what the tools did?",
+)
+NOT_PROVOKED = Mistake(
+    "fault-not-provoked",
+    "Your scripts never bring out a broken loop's fault",
+    "On your scripts this loop does just what a right one does, so no assertion could catch it.",
+    "What must the model say, a tool do, or the limit be, for this fault to make a difference?",
+)
+
+PRECEDENCE = [
+    LOOP_NOT_CALLED,
+    NOT_BY_BEHAVIOUR,
+    ALWAYS_FAILS,
+    TOO_STRICT,
+    CATCHES_NOTHING,
+    NOT_NOTICED,
+    NOT_PROVOKED,
+]
