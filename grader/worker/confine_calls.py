@@ -4,7 +4,7 @@ import errno
 import os
 
 import pyseccomp
-from pyseccomp import ERRNO, MASKED_EQ, NE, Arg
+from pyseccomp import EQ, ERRNO, MASKED_EQ, NE, Arg
 
 _REFUSED = {
     "new processes": "fork vfork execve execveat unshare setns",
@@ -13,12 +13,13 @@ _REFUSED = {
     "ioprio_set sched_setaffinity sched_setattr sched_setparam sched_setscheduler",
     "what outlives a process": "shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop "
     "semtimedop semctl mq_open mq_unlink add_key request_key keyctl",
+    "files' dates": "utime utimes futimesat",
     "watching others": "inotify_add_watch fanotify_init perf_event_open bpf syslog",
     "memory past the limit": "memfd_create memfd_secret userfaultfd",
 }
 _SIGNALS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_send_signal"
 # These succeed and do nothing, so that shutil.copy still works in the scratch folder.
-_IGNORED = "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat"
+_IGNORED = "chmod fchmod fchmodat chown fchown lchown fchownat"
 _UNSUPPORTED = "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr fallocate"
 # A filter cannot see clone3's flags. From 452 (fchmodat2) on, libseccomp may not know a call's
 # name. The C library falls back on older calls for all of these.
@@ -55,6 +56,8 @@ def compile_filter(refuse_signals: bool) -> bytes:
     for call in _ABSENT:
         answer(errno.ENOSYS, call)
     answer(errno.EPERM, "clone", Arg(0, MASKED_EQ, _CLONE_THREAD, 0))
+    answer(0, "utimensat", Arg(2, NE, 0))
+    answer(errno.EPERM, "utimensat", Arg(2, EQ, 0))  # or Path.touch would think the file exists
     answer(errno.EPERM, "prlimit64", Arg(0, NE, 0))
     for kind in (_SOCK_DGRAM, _SOCK_RAW):  # one of such a pair could send to any named socket
         answer(errno.EPERM, "socketpair", Arg(1, MASKED_EQ, _SOCKET_TYPE, kind))
@@ -62,7 +65,7 @@ def compile_filter(refuse_signals: bool) -> bytes:
     for name, commands in _SET_SIGNAL_OWNER.items() if refuse_signals else ():
         refuse_commands(name, commands)
 
-    with open(os.memfd_create("filter"), "w+b") as program:
+    with os.fdopen(os.memfd_create("filter"), "w+b") as program:
         calls.export_bpf(program)
         program.seek(0)
         return program.read()
