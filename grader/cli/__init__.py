@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 import grader
-from grader.cli import author, one_exercise, student
+from grader.cli import author, classroom, one_exercise, student, teaching
 from grader.course.course import UsageError
 from grader.engine.worker import GraderFault
 from grader.report.wording import printable
@@ -59,7 +59,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"grade {grader.__version__}")
     parser.set_defaults(run=student.overview)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="grade")
-    for group in (student, author):
+    for group in (student, classroom, author, teaching):
         group.add_commands(commands)
     if argv and argv[0] not in (*commands.choices, "-h", "--help", "--version"):
         return one_exercise.make_parser(list(commands.choices)).parse_intermixed_args(argv)

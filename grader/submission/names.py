@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 
 
 def exercise_typed(text: str, ids: Collection[str]) -> str | None:
@@ -22,10 +23,11 @@ def exercise_in_file_name(stem: str, ids: Collection[str]) -> str | None:
     return min(found)[2] if found else None
 
 
-def _spellings(id: str) -> list[str]:
+@cache
+def _spellings(id: str) -> tuple[str, ...]:
     name = "-".join(_words(id))
     number = name.removeprefix("exercise-")
-    return [name, f"ex-{number}", number] if number.isdigit() else [name]
+    return (name, f"ex-{number}", number) if number.isdigit() else (name,)
 
 
 def _words(text: str) -> list[str]:

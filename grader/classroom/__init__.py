@@ -1,0 +1,4 @@
+"""Grades a whole class.
+
+download -> roster -> one student's files -> a grading process -> results -> pages and gradebooks
+"""

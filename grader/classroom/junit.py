@@ -1,0 +1,51 @@
+"""JUnit XML: a suite for each student, and a test for each exercise."""
+
+from typing import IO
+from xml.etree import ElementTree
+
+from grader.classroom.results import ClassResults, Json, StudentResult
+from grader.classroom.text import one_line
+from grader.report.wording import printable
+
+_ELEMENTS = {
+    "failed": "failure",
+    "unreadable": "error",
+    "grader-error": "error",
+    "not-started": "skipped",
+    "missing": "skipped",
+}
+
+
+def write_junit(results: ClassResults, file: IO[str]) -> None:
+    file.write('<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="grade class">\n')
+    for student in results.students():
+        file.write(ElementTree.tostring(_suite(student), encoding="unicode") + "\n")
+    file.write("</testsuites>\n")
+
+
+def _suite(student: StudentResult) -> ElementTree.Element:
+    person = student.person
+    name = one_line(person.name if person.name == person.id else f"{person.name} ({person.id})")
+    suite = ElementTree.Element("testsuite", name=name, tests=str(len(student.reports)))
+    for report in student.reports:
+        status = report["status"]
+        # GitLab keeps only the first of several tests with one name.
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=name, name=f"{report['exercise']}: {name}"
+        )
+        if status in _ELEMENTS:
+            found = ElementTree.SubElement(case, _ELEMENTS[status], type=status, message=status)
+            found.text = printable("\n".join(_details(report)))
+    for total, element in [("failures", "failure"), ("errors", "error"), ("skipped", "skipped")]:
+        suite.set(total, str(len(suite.findall(f"testcase/{element}"))))
+    return suite
+
+
+def _details(report: Json) -> list[str]:
+    lines = [f"{report['status']}: {report['score']} of {report['max_score']}"]
+    if report["status"] == "failed":
+        if found := report["diagnosis"]:
+            lines += [found["title"], found["happened"]]
+        failed = [check for check in report["checks"] if check["status"] == "failed"]
+        lines += [f"Failed: {check['name']}" for check in failed]
+    return [*lines, *report["notes"]]

@@ -1,0 +1,69 @@
+"""`grade merge`: the shards of one class, as if one run had graded them."""
+
+import heapq
+from dataclasses import replace
+from pathlib import Path
+
+from grader.classroom.outputs import RESULTS
+from grader.classroom.results import ClassResults, Heading, read_results
+from grader.classroom.tally import Tally
+from grader.course.course import UsageError
+
+_MUST_AGREE = {
+    "roster": "were graded from different downloads: their students differ",
+    "asked": "were graded with different --exercise options",
+    "setup": "were graded with different checks, limits, points, or versions of grader or Python",
+    "seed": "have different seeds. Give every shard the same --seed",
+}
+
+
+def merge(folders: list[Path]) -> ClassResults:
+    shards = [(folder, _read(folder)) for folder in folders]
+    _require_one_class([(folder, shard.heading) for folder, shard in shards])
+    headings = [shard.heading for _, shard in shards]
+    topics = {topic.id: topic for h in headings for topic in h.exercises}.values()
+    weakest = min((h.confinement for h in headings), key=lambda c: sum(c["prevents"].values()))
+    heading = replace(
+        headings[0],
+        exercises=sorted(topics, key=lambda topic: (topic.place, topic.id)),
+        confinement=weakest,
+        shard=(1, 1),
+    )
+    return ClassResults(
+        heading,
+        lambda: heapq.merge(*(shard.read() for _, shard in shards), key=lambda s: s.person.order),
+    )
+
+
+def _read(folder: Path) -> ClassResults:
+    path = folder / RESULTS
+    if not path.is_file():
+        raise UsageError(f"There is no {path}. Did that shard finish?")
+    try:
+        shard = read_results(path)
+        number, shards = shard.heading.shard
+        expected = len(range(number - 1, shard.heading.class_size, shards))
+        found = Tally.of(shard).students
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise UsageError(f"{path} is damaged, or is not what `grade class` wrote.") from None
+    if found != expected:
+        raise UsageError(f"{path} has {found} of its {expected} students. Grade that shard again.")
+    return shard
+
+
+def _require_one_class(shards: list[tuple[Path, Heading]]) -> None:
+    first_folder, first = shards[0]
+    total = first.shard[1]
+    seen: dict[int, Path] = {}
+    for folder, heading in shards:
+        number, of = heading.shard
+        if of != total:
+            raise UsageError(f"{first_folder} is one shard of {total}, and {folder} one of {of}.")
+        for name, difference in _MUST_AGREE.items():
+            if getattr(heading, name) != getattr(first, name):
+                raise UsageError(f"{first_folder} and {folder} {difference}.")
+        if number in seen:
+            raise UsageError(f"{seen[number]} and {folder} are both shard {number}/{total}.")
+        seen[number] = folder
+    if lacking := [f"{number}/{total}" for number in range(1, total + 1) if number not in seen]:
+        raise UsageError(f"Students would be left out. Missing shards: {', '.join(lacking)}.")

@@ -1,0 +1,161 @@
+"""Fills in the instructor's own Moodle grading worksheet.
+
+Its headers are in the instructor's language, so where they are not English the columns are told
+by what they hold: the identifier comes first, and the maximum follows the grade.
+"""
+
+import codecs
+import csv
+import io
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+from pathlib import Path
+from typing import IO
+
+from grader.classroom.results import ClassResults, Person
+from grader.classroom.text import no_formula
+from grader.course.course import UsageError
+
+_IDENTIFIER = re.compile(r"\s*[^\W\d][^\d@]*?([0-9]+)\s*")
+_NUMBER = re.compile(r"\s*[0-9]+([.,][0-9]+)?\s*")
+_AGAIN = "Use the file from Moodle's 'Download grading worksheet' as it came."
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    """`rows` is by participant number. `grade` and `maximum` are columns."""
+
+    header: list[str]
+    rows: dict[str, list[str]]
+    grade: int
+    maximum: int
+
+    def write(self, results: ClassResults, file: IO[str]) -> list[str]:
+        """Returns the names of the students who have a grade, and no row for it."""
+        grades: dict[str, str] = {}
+        strangers = []
+        by_cell = self._rows_by_cell()
+        for student in results.students():
+            if not student.has_grade:
+                continue
+            number = self._row_of(student.person, by_cell)
+            if number is None or number in grades:
+                strangers.append(student.person.name)
+            else:
+                maximum = self.rows[number][self.maximum]
+                grades[number] = _scaled(student.score, student.max_score, maximum)
+        file.write("\ufeff")
+        writer = csv.writer(file)
+        writer.writerow(self.header)
+        for number, row in self.rows.items():
+            # The last column has the instructor's comments, which Moodle reads back.
+            cells = [cell if cell == "-" else no_formula(cell) for cell in row[:-1]] + row[-1:]
+            cells[self.grade] = grades.get(number, cells[self.grade])
+            writer.writerow(cells)
+        return strangers
+
+    def _rows_by_cell(self) -> dict[str, set[str]]:
+        """Participant numbers, by the names, addresses and groups that stand before the grade."""
+        found = defaultdict(set)
+        for number, row in self.rows.items():
+            word = _letters(row[0]).removesuffix(number)  # all the name there is in blind marking
+            for cell in {word, *map(_letters, row[: self.grade])} - {""}:
+                found[cell].add(number)
+        return found
+
+    def _row_of(self, person: Person, by_cell: dict[str, set[str]]) -> str | None:
+        numbers = by_cell.get(_letters(person.name), set())
+        if person.lms == "moodle":
+            # A group's folder has the group's number, which may be some other participant's.
+            return person.id if person.id in numbers else None
+        return next(iter(numbers)) if len(numbers) == 1 else None
+
+
+def read_worksheet(path: Path) -> Worksheet:
+    try:
+        return _worksheet(_table(path.read_bytes()))
+    except OSError as error:
+        raise UsageError(f"The worksheet {path} cannot be opened: {error.strerror}.") from None
+    except (ValueError, csv.Error) as error:
+        raise UsageError(f"The worksheet {path} cannot be used: {error}. {_AGAIN}") from None
+
+
+def _table(data: bytes) -> list[list[str]]:
+    """The rows that hold anything, however a spreadsheet has saved them."""
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise ValueError("it is a workbook or a zip, not a CSV file")
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError("it is not in UTF-8, so its names would be garbled") from None
+    csv.field_size_limit(2**30)  # a student's online text is one cell
+    tables = []
+    for delimiter in ",;\t|":
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+        tables.append([row for row in rows if any(cell.strip() for cell in row)])
+    return max(tables, key=lambda table: sum(map(_is_participant, table)))
+
+
+def _is_participant(row: list[str]) -> bool:
+    return len(row) > 3 and bool(_IDENTIFIER.fullmatch(row[0]))
+
+
+def _worksheet(table: list[list[str]]) -> Worksheet:
+    first = next((at for at, row in enumerate(table) if _is_participant(row)), None)
+    if first is None:
+        raise ValueError("no row starts with an identifier, such as 'Participant 123'")
+    if first == 0:
+        raise ValueError("it has no header row")
+    header, rows = table[first - 1], {}
+    while header and not header[-1].strip():
+        header = header[:-1]
+    for row in table[first:]:
+        found = _IDENTIFIER.fullmatch(row[0])
+        if not found:
+            raise ValueError(f"a row starts with {row[0][:40]!r}, which is no identifier")
+        if found[1] in rows:
+            raise ValueError(f"{row[0]} has two rows")
+        if any(cell.strip() for cell in row[len(header) :]):
+            raise ValueError(f"the row of {row[0]} has more cells than the header")
+        rows[found[1]] = (row + [""] * len(header))[: len(header)]
+    grade, maximum = _columns(header, list(rows.values()))
+    for row in rows.values():
+        if not _NUMBER.fullmatch(row[maximum]) or not _value(row[maximum]):
+            raise ValueError(f"the maximum grade of {row[0]} is {row[maximum]!r}")
+    return Worksheet(header, rows, grade, maximum)
+
+
+def _columns(header: list[str], rows: list[list[str]]) -> tuple[int, int]:
+    names = [_letters(name) for name in header]
+    if "grade" in names and "maximumgrade" in names:
+        return names.index("grade"), names.index("maximumgrade")
+    if "grade" not in names:
+        for at in range(len(header) - 2, 2, -1):
+            values = {row[at] for row in rows}
+            grades = (row[at - 1] for row in rows if row[at - 1].strip())
+            if len(values) == 1 and all(map(_NUMBER.fullmatch, [*values, *grades])):
+                return at - 1, at
+    raise ValueError(
+        "it has no grade column with a maximum grade beside it (the assignment must be graded in "
+        "points, not on a scale)"
+    )
+
+
+def _scaled(score: int, max_score: int, maximum: str) -> str:
+    """The score out of `maximum`, with the same decimal mark."""
+    share = _value(maximum) * score / (max_score or 1)
+    grade = min(share.quantize(Decimal("0.01"), ROUND_HALF_UP), _value(maximum))
+    return str(grade).replace(".", "," if "," in maximum else ".")
+
+
+def _value(number: str) -> Decimal:
+    return Decimal(number.replace(",", "."))
+
+
+def _letters(text: str) -> str:
+    """Moodle drops some punctuation from a name when it names a folder."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))

@@ -1,0 +1,86 @@
+"""`grade class`: from a download to results."""
+
+import json
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.classroom.download import open_download
+from grader.classroom.outputs import recorded_seed
+from grader.classroom.plan import Plan, setup_digest
+from grader.classroom.pool import Pool, TempFolders, cores
+from grader.classroom.private import private_checks
+from grader.classroom.results import ClassResults, Heading, Topic
+from grader.classroom.roster import Roster, read_roster
+from grader.classroom.store import Store
+from grader.course.course import Course, UsageError
+from grader.engine.confinement import plan_confinement
+
+
+@dataclass(frozen=True)
+class Request:
+    submissions: Path
+    out: Path
+    exercises: list[str]
+    jobs: int | None = None
+    seed: int | None = None
+    shard: tuple[int, int] = (1, 1)
+    checks: Path | None = None
+    require_sandbox: bool = False
+
+
+def grade_class(
+    course: Course, request: Request, store: Store, on_progress: Callable[[int, int], None]
+) -> tuple[ClassResults, int]:
+    """The results, and how many of their reports an earlier run had made."""
+    private = private_checks(course, request.checks) if request.checks else {}
+    scratch = TempFolders.unused()
+    hidden = [request.submissions, scratch.copies, request.out, request.checks, course.root]
+    confinement = plan_confinement(hidden=[path for path in hidden if path])
+    if request.require_sandbox and not confinement.complete:
+        raise UsageError(f"Nothing was graded, because of --require-sandbox. {confinement.summary}")
+    with open_download(request.submissions, course.limits, leaving_out=request.out) as download:
+        roster = read_roster(download)
+        if not roster.hand_ins:
+            raise UsageError(
+                f"There are no students in {request.submissions}. It should hold a folder for "
+                "each, or be a download from Canvas or Moodle."
+            )
+        hand_ins = roster.hand_ins[request.shard[0] - 1 :: request.shard[1]]
+        seed, setup = _seed(request, store, roster), setup_digest(course, request.checks)
+        store.begin(seed, json.dumps([setup, confinement.to_json()]))
+        asked = [id for id in course.checks if id in request.exercises]
+        private = {id: paths for id, paths in private.items() if id in asked or not asked}
+        topics: dict[str, Topic] = {}
+        reused = 0
+        on_progress(0, len(hand_ins))
+        with Pool(Plan(course, asked, seed, private, confinement), scratch, store.known) as pool:
+            for done, marked in enumerate(pool.mark(hand_ins, request.jobs or cores()), 1):
+                store.add(marked)
+                reused += marked.reused
+                for report in marked.result.reports:
+                    topics[report["exercise"]] = Topic.of(report, course.checks)
+                on_progress(done, len(hand_ins))
+    heading = Heading(
+        seed=seed,
+        exercises=pool.topics or [topics[id] for id in course.checks if id in topics],
+        asked=asked,
+        confinement=confinement.to_json(),
+        unplaced=roster.unplaced,
+        shard=request.shard,
+        class_size=len(roster.hand_ins),
+        roster=roster.digest,
+        setup=setup,
+    )
+    people = [hand_in.person for hand_in in hand_ins]
+    return ClassResults(heading, lambda: store.results(people)), reused
+
+
+def _seed(request: Request, store: Store, roster: Roster) -> int:
+    for seed in (request.seed, store.seed, recorded_seed(request.out)):
+        if seed is not None:
+            return seed
+    # Shards never meet, so theirs comes from the one thing that they share.
+    chance = int(roster.digest, 16) if request.shard[1] > 1 else secrets.randbits(32)
+    return 1000 + chance % 9000

@@ -1,0 +1,139 @@
+"""What `grade class` and `grade merge` print. In a CI log, text can be a command."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from rich import progress
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from grader.classroom.outputs import Written
+from grader.classroom.results import STATUSES, ClassResults
+from grader.classroom.tally import Tally
+from grader.classroom.text import for_log
+from grader.kit.pictures import count, shorten
+from grader.report.terminal import make_console
+
+_MOST_LINES = 8
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """A bar in a terminal, and a line for every tenth of the class in a log."""
+    if not sys.stderr.isatty():
+        yield _log_progress
+        return
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+    with progress.Progress(
+        "Grading", *columns, console=Console(stderr=True), transient=True
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _log_progress(done: int, total: int) -> None:
+    if done and done * 10 // total > (done - 1) * 10 // total:
+        print(f"Graded {done} of {count(total, 'student')}.", file=sys.stderr, flush=True)
+
+
+def show_summary(results: ClassResults, written: Written, out: Path, reused: int = 0) -> None:
+    console, tally, heading = make_console(), written.tally, results.heading
+
+    def say(text: str, style: str = "") -> None:
+        console.print(Text(for_log(text), style), soft_wrap=True)
+
+    def show_list(title: str, total: int, lines: Iterator[str]) -> None:
+        if total:
+            say("")
+            say(f"{title} ({total})", "bold")
+            for line in islice(lines, _MOST_LINES):
+                say(f"  {shorten(line, 240)}")
+            if total > _MOST_LINES:
+                say(f"  ... and {total - _MOST_LINES} more")
+
+    number, shards = heading.shard
+    part = f" in shard {number}/{shards}" * (shards > 1)
+    kept = f" Kept {count(reused, 'report')} from the last run." * bool(reused)
+    say(f"{count(tally.students, 'student')}{part}, seed {heading.seed}.{kept}", "bold")
+    say(heading.confinement["summary"], "" if heading.confinement["complete"] else "yellow")
+    if tally.exercises:
+        say("")
+        console.print(_table(tally))
+    stumbles = (f"{s.students:>4}  {s.exercise}: {s.title}" for s in tally.stumbles)
+    show_list("Mistakes, the most common first", len(tally.stumbles), stumbles)
+    ungraded = tally.count("unreadable", "grader-error") or tally.faults
+    show_list("Could not be graded", ungraded, _ungraded(results))
+    show_list("Files that could not be placed", tally.unplaced, _unplaced(results))
+    show_list("Renamed files and copies", tally.choices, _choices(results))
+    show_list("Graded, but not in the worksheet", len(written.strangers), iter(written.strangers))
+    say("")
+    for warning in _warnings(results, written):
+        say(warning, "yellow")
+    say(f"Wrote {', '.join(written.files)} and feedback/. See {out / 'index.html'}.")
+
+
+def _table(tally: Tally) -> Table:
+    shown = STATUSES if tally.count("grader-error") else STATUSES[:-1]
+    table = Table("", box=None, pad_edge=False, collapse_padding=True)
+    for name in (*shown, "mean"):
+        table.add_column(name.replace("grader-", "").replace("-", " "), justify="right")
+    for standing in tally.exercises:
+        mean = "" if standing.mean is None else f"{standing.mean:.1f}/{standing.topic.max_score}"
+        counts = (str(standing.statuses[status]) for status in shown)
+        table.add_row(Text(for_log(standing.topic.id)), *counts, mean)
+    return table
+
+
+def _ungraded(results: ClassResults) -> Iterator[str]:
+    for student in results.students():
+        if student.fault and not student.reports:
+            yield f"{student.person.name}: {student.fault}"
+        for report in student.reports:
+            if report["status"] in ("unreadable", "grader-error"):
+                yield f"{student.person.name}, {report['exercise']}: {report['notes'][-1]}"
+
+
+def _unplaced(results: ClassResults) -> Iterator[str]:
+    yield from (f"{file.file}: {file.reason}" for file in results.heading.unplaced)
+    for student in results.students():
+        for file in student.unplaced:
+            yield f"{student.person.name}, {file.file}: {file.reason}"
+
+
+def _choices(results: ClassResults) -> Iterator[str]:
+    for student in results.students():
+        for report in student.reports:
+            if report["choice"]:
+                yield f"{student.person.name}: {' '.join(report['choice'])}"
+
+
+def _warnings(results: ClassResults, written: Written) -> Iterator[str]:
+    tally = written.tally
+    if not tally.exercises and tally.students:
+        yield "Nobody handed in a file for any exercise."
+    for standing in [] if results.heading.asked else tally.exercises:
+        handed_in = tally.students - standing.statuses["missing"]
+        if handed_in * 2 < tally.students and len(tally.exercises) > 1:
+            yield (
+                f"Only {handed_in} of {tally.students} handed in {standing.topic.id}, and it "
+                "counts in everyone's total. To leave it out, name the others with --exercise."
+            )
+    gradebooks = [name for name in ("canvas.csv", "moodle.csv") if name in written.files]
+    if gradebooks and tally.without_grade:
+        yield (
+            f"No grade in {' or '.join(gradebooks)} for {count(tally.without_grade, 'student')} "
+            "whose work is missing or could not be graded."
+        )
+    if "canvas.csv" in gradebooks and tally.gaps:
+        yield (
+            f"canvas.csv has 0 for {count(tally.gaps, 'missing or unreadable exercise')}, which "
+            "replaces any grade that Canvas has there."
+        )
+    if tally.faults:
+        yield f"The grader failed on {count(tally.faults, 'student')}. A new run tries them again."
+    if written.removed:
+        yield f"Removed the last run's {' and '.join(written.removed)}, now out of date."
