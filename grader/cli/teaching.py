@@ -1,0 +1,135 @@
+"""Commands for running a course: `new`, `release`, `workflow`, `gradescope` and `actions`."""
+
+import argparse
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from grader.cli import one_exercise
+from grader.cli.student import graded, say
+from grader.course.course import UsageError, find_course
+from grader.kit.pictures import count
+
+if TYPE_CHECKING:
+    from grader.course.release import Release
+    from grader.engine.grading import Grader
+    from grader.report.data import Report
+
+
+def add_commands(commands: Any) -> None:
+    def add(run: Callable[[argparse.Namespace], int], summary: str) -> Any:
+        parser = commands.add_parser(run.__name__, help=summary, description=summary)
+        parser.set_defaults(run=run, commands=commands.choices)
+        return parser
+
+    add(new, "start an exercise of your own").add_argument("name", metavar="NAME")
+    repository = add(release, "build the students' repository")
+    repository.add_argument("folder", metavar="DIR", type=Path)
+    ci = add(workflow, "write a CI workflow that grades the class")
+    ci.add_argument("service", choices=["github", "gitlab"])
+    ci.add_argument("--shards", type=int, default=4, metavar="N", help="parallel jobs (4)")
+    autograder = add(gradescope, "build a Gradescope autograder")
+    autograder.add_argument("zip", metavar="ZIP", type=Path)
+    for parser in (repository, autograder):
+        parser.add_argument(
+            "--exercise", action="append", default=[], help="repeat it for more; by default, all"
+        )
+    for parser in (ci, autograder):
+        parser.add_argument("--checks", type=Path, metavar="DIR", help="your private checks")
+    autograder.add_argument(
+        "--require-sandbox", action="store_true", help="grade nobody without full confinement"
+    )
+    push = add(actions, "grade the workspace, and report to GitHub Actions")
+    push.add_argument("--seed", type=int, metavar="N", help="replay an earlier run's scenarios")
+
+
+def new(arguments: argparse.Namespace) -> int:
+    from grader.course.generate import write_all
+    from grader.course.new_exercise import new_exercise, new_id
+
+    course = find_course()
+    name = new_id(course, arguments.name, arguments.commands)
+    root, files = course.root or Path.cwd(), new_exercise(name)
+    notebooks = {path: files[path] for path in files if path.startswith(("lessons", "exercises"))}
+    if course.workspace and course.workspace != root:  # which is where `grade` looks
+        files |= {f"{course.workspace.name}/{path}": notebooks[path] for path in notebooks}
+    write_all(root, files)
+    say("\n  ".join([f"Started {name} in {root}:", *files]))
+    if name not in find_course(root).checks:
+        say(f'Add "{name}" to `exercises` in pyproject.toml, which leaves it out so far.')
+    say(f"Rewrite the first three. Then run `grade build {name}` and `grade verify {name}`.")
+    return 0
+
+
+def release(arguments: argparse.Namespace) -> int:
+    from grader.course.generate import write_all
+
+    folder: Path = arguments.folder
+    if (folder / "solutions").exists():
+        raise UsageError(f"{folder} holds solutions/, so it cannot go to students. Choose another.")
+    chosen = _release(arguments.exercise)
+    write_all(folder, chosen.repository())
+    say(f"Released {count(len(chosen.ids), 'exercise')} in {folder}.")
+    say("Next: commit all of that folder to a new repository, for your students to copy.")
+    return 0
+
+
+def workflow(arguments: argparse.Namespace) -> int:
+    from grader.course import workflows
+    from grader.course.generate import write_all
+
+    course = find_course()
+    root = course.root or Path.cwd().resolve()
+    files = workflows.workflow(course, root, arguments.service, arguments.shards, arguments.checks)
+    write_all(root, files)
+    say(f"Wrote {' and '.join(files)} in {root}.")
+    say("Next: commit that to a private repository, with the class's work in submissions/.")
+    return 0
+
+
+def gradescope(arguments: argparse.Namespace) -> int:
+    from grader.course.generate import write_all
+
+    path: Path = arguments.zip
+    chosen = _release(arguments.exercise, arguments.checks)
+    write_all(path.parent, {path.name: chosen.autograder(arguments.require_sandbox)})
+    worth = count(sum(stub.max_score for stub in chosen.stubs), "point")
+    say(f"Wrote {path}, for {count(len(chosen.ids), 'exercise')}.")
+    say(f"Next: upload it as the autograder of an assignment worth {worth}.")
+    return 0
+
+
+def actions(arguments: argparse.Namespace) -> int:
+    from grader.engine.confinement import plan_confinement
+    from grader.engine.grading import new_seed
+    from grader.report import actions as github
+
+    course = find_course()
+    seed = new_seed() if arguments.seed is None else arguments.seed
+
+    def grade_all(grader: "Grader") -> list["Report"]:
+        grader.confine = plan_confinement()  # as it will be when the class is graded
+        return [one_exercise.grade(grader, id, None, seed) for id in course.checks]
+
+    reports = graded(course, grade_all)
+    print(*github.log(reports), sep="\n")
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(summary).open("a", encoding="utf-8") as file:
+            file.write(github.summary(reports))
+    if any(report.status == "grader-error" for report in reports):
+        return 3
+    return 1 if any(map(github.needs_attention, reports)) else 0
+
+
+def _release(typed: list[str], checks: Path | None = None) -> "Release":
+    from grader.classroom.private import private_checks
+    from grader.course.release import Release
+
+    course = find_course()
+    ids = [course.exercise_id(name) for name in typed]
+    private = private_checks(course, checks) if checks else {}
+    if ids and private and private.keys().isdisjoint(ids):
+        raise UsageError(f"{checks} holds no checks for {', '.join(ids)}.")
+    return graded(course, lambda grader: Release.of(replace(grader, private=private), ids))

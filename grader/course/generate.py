@@ -1,0 +1,55 @@
+"""Fills in templates, and writes new files without ever overwriting one."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from grader.course.course import UsageError
+from grader.kit.pictures import count, shorten
+
+Files = dict[str, bytes]
+"""Contents by relative path, with forward slashes."""
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    undefined=jinja2.StrictUndefined,
+    variable_start_string="<<",  # GitHub's workflows have a use of their own for braces
+    variable_end_string=">>",
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+_TEMPLATES.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
+
+
+def render(template: str, **values: Any) -> bytes:
+    return _TEMPLATES.get_template(f"{template}.jinja").render(values).encode()
+
+
+def write_all(folder: Path, files: Files) -> None:
+    """Write every file, or none if another of the same name and other content is in the way."""
+    new = {name: content for name, content in files.items() if not _holds(folder / name, content)}
+    if taken := [name for name in new if os.path.lexists(folder / name)]:
+        raise UsageError(
+            f"Nothing was written, because it would overwrite {count(len(taken), 'file')} in "
+            f"{folder}: {shorten(', '.join(taken), 400)}. Move those away, or choose another place."
+        )
+    written = []
+    try:
+        for name, content in new.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / name).open("xb") as file:
+                written.append(folder / name)
+                file.write(content)
+    except BaseException as error:
+        for path in written:
+            path.unlink()
+        if isinstance(error, OSError):
+            raise UsageError(f"{folder / name} cannot be written: {error.strerror}.") from None
+        raise
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
