@@ -4,7 +4,6 @@ It reads one JSON request a line, and stays warm between them.
 """
 
 import contextlib
-import io
 import json
 import sys
 from dataclasses import replace
@@ -19,7 +18,7 @@ from grader.engine.processes import Launcher
 from grader.engine.worker import GraderFault
 from grader.report.data import Report
 from grader.report.html import hints_html, report_html
-from grader.report.terminal import make_console, show_report
+from grader.report.terminal import report_text
 from grader.report.wording import standing
 from grader.submission.cells import Cell, Submission, Unreadable
 from grader.submission.definitions import source_of
@@ -65,10 +64,8 @@ class Desk:
         if saved and (saved[1].status, saved[1].score) != (report.status, report.score):
             report = replace(report, notes=[_saved_differs(saved[1]), *report.notes])
         footer = next_after(self._course, report, f'`hint("{exercise}")`')
-        text = io.StringIO()
-        show_report(make_console(text), report, footer)
-        html = report_html(report, footer)
-        return {"text": text.getvalue(), "html": html, "status": report.status}
+        text, html = report_text(report, footer), report_html(report, footer)
+        return {"text": text, "html": html, "status": report.status}
 
     def hint(self, exercise: str, cwd: str) -> dict[str, Any]:
         hints = declared(self._course, exercise).hints

@@ -1,8 +1,10 @@
 """Checks for exercise 5: fallback models."""
 
+from collections.abc import Sequence
+
 import pytest
 
-from grader.checks import Exercise, Failed, Play, Scene, Snapshot, crashed, expect, show
+from grader.checks import Exercise, Failed, Play, Run, Scene, Snapshot, crashed, expect, show
 from grader.checks.loop import mistakes as m
 from grader.checks.loop.fallback import Attempts, Plan, tries_due
 from grader.checks.loop.loop import Loop
@@ -32,9 +34,21 @@ EXERCISE = Exercise(
 )
 
 
+class LoopOnPlan(Loop):
+    """A crash in `run_agent` may only show that `invoke_with_fallback` gave it no reply."""
+
+    def judge(self, run: Run, script: Sequence[ModelReply], ends_itself: bool = True) -> None:
+        try:
+            super().judge(run, script, ends_itself)
+        except Failed:
+            if run.error and "invoke_with_fallback" not in self._play.student.unusable:
+                invokes(self._play, [([], 1)])
+            raise
+
+
 @pytest.fixture
 def loop(play: Play) -> Loop:
-    return Loop(play)
+    return LoopOnPlan(play)
 
 
 def busy(scene: Scene, times: int = 1, retry_after: float | None = None) -> list[ModelError]:
@@ -88,8 +102,8 @@ def runs(play: Play, plan: Plan, max_steps: int = 20) -> None:
     attempts = Attempts(play, plan, run, due)
     attempts.judge_calls()
     attempts.judge_sleeps()
-    ends_itself = isinstance(due[-1].gave, ModelReply)
-    Loop(play).judge(run, replies, ends_itself)
+    ends_itself = isinstance(due[-1].gave, ModelReply) or len(run.calls) < len(due)
+    LoopOnPlan(play).judge(run, [*replies, play.scene.answer], ends_itself)
     if not ends_itself:
         attempts.judge_failure()
 

@@ -9,7 +9,7 @@ from typing import Any
 import cloudpickle
 
 from grader.engine import mishaps
-from grader.engine.exercise import Exercise, Failed
+from grader.engine.exercise import Exercise, Failed, Mistake
 from grader.engine.limits import Limits
 from grader.engine.loading import Loaded
 from grader.engine.observations import Raised, observe
@@ -51,6 +51,7 @@ class Student:
         self._fatal_cells: dict[int, Failed] = {}
         self._stop_at: dict[int, int] = {}
         self._slow_cells = self._slow_checks = 0
+        self._overrun: Mistake | None = None
 
     def run(self, scenario: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Call `scenario(code, *args, **kwargs)` in the worker, and return its value as data.
@@ -103,7 +104,7 @@ class Student:
 
     def _ask_to_run(self, pickled: str) -> dict[str, Any]:
         if self._slow_checks >= len(_CHECK_SHARES):
-            raise Failed(mishaps.ENDLESS, "Not run, because the checks before it never ended.")
+            raise Failed(self._overrun, "Not run, because the checks before it had to be stopped.")
         worker = self._ready_worker()
         share = _CHECK_SHARES[self._slow_checks]
         seconds = self._limits.check_seconds * share
@@ -119,7 +120,9 @@ class Student:
             self._require_time_left()
             if loss.cause == "sleep":
                 seconds = self._limits.check_seconds
-            raise mishaps.lost(loss, self._limits, seconds, cpu_seconds) from None
+            failure = mishaps.lost(loss, self._limits, seconds, cpu_seconds)
+            self._overrun = failure.mistake
+            raise failure from None
 
     def _require_time_left(self) -> None:
         if time.monotonic() >= self._deadline:

@@ -2,10 +2,11 @@
 
 import io
 import linecache
+import marshal
 import sys
 from dataclasses import dataclass
 from functools import cache
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -25,7 +26,9 @@ class Captured:
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
-        """A notebook's own copy of a class from the kit stands for the kit's."""
+        if isinstance(value, CodeType):  # cloudpickle would drop the file name, which is the cell
+            return marshal.loads, (marshal.dumps(value),)
+        # A notebook's own copy of a class from the kit stands for the kit's.
         if isinstance(value, type) and value.__module__ == "__main__":
             for shared in _SHARED:
                 if value.__name__ == shared.__name__:

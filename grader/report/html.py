@@ -38,4 +38,5 @@ def templates() -> Environment:
 
 def _prose(text: str) -> Markup:
     """Escaped text, in which `code` is set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(wording.printable(text))))
+    escaped = str(escape(wording.printable(text)))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escaped))

@@ -1,10 +1,10 @@
 """A report for the terminal. Student text goes in as `Text`, so it is never read as markup."""
 
+import io
 import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from typing import IO
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -19,14 +19,27 @@ _WIDEST = 80
 _COLOURS = {"passed": "green", "failed": "red", "not-started": "default"}
 
 
-def make_console(file: IO[str] | None = None) -> Console:
+def make_console() -> Console:
     width = min(_WIDEST, max(40, shutil.get_terminal_size().columns))
-    return Console(file=file or sys.stdout, width=width, markup=False, highlight=False, emoji=False)
+    return Console(width=width, markup=False, highlight=False, emoji=False)
+
+
+def report_text(report: Report, footer: str = "") -> str:
+    """The report as plain text."""
+    text = io.StringIO()
+    show_report(Console(file=text, width=_WIDEST, color_system=None), report, footer)
+    return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
+
+
+def _writable(text: str) -> str:
+    """Spell out what the console cannot show, before the width of a line is measured."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def prose(text: str, style: str = "") -> Text:
     """Text in which `code` stands out."""
-    shown = Text(printable(text), style, overflow="fold")
+    shown = Text(_writable(text), style, overflow="fold")
     for code in re.finditer(r"`[^`\n]+`", shown.plain):
         shown.stylize("cyan", *code.span())
     return shown
@@ -87,14 +100,14 @@ def _diagnosis(found: Diagnosis, mistake: str | None) -> Iterator[RenderableType
 
 
 def _comparison(picture: Comparison) -> Table:
-    title = Text(printable(picture.title) + " (> marks the first difference)", "italic")
+    title = Text(_writable(picture.title) + " (> marks the first difference)", "italic")
     table = Table(title=title, title_justify="left", box=box.SQUARE, expand=True)
     table.add_column("", justify="right", no_wrap=True)
     for name in picture.headings:
         table.add_column(Text(name), ratio=1, overflow="fold")
     for number, expected, actual, marked in picture.rows():
         cells = [f"> {number}" if marked else number, expected, actual]
-        table.add_row(*(Text(printable(c)) for c in cells), style="bold yellow" if marked else "")
+        table.add_row(*(Text(_writable(c)) for c in cells), style="bold yellow" if marked else "")
     return table
 
 
@@ -124,4 +137,4 @@ def _labelled(rows: list[tuple[str, str]]) -> Table:
 
 
 def _quoted(text: str) -> Padding:
-    return Padding(Text(printable(text), overflow="fold"), (0, 0, 0, 2), expand=False)
+    return Padding(Text(_writable(text), overflow="fold"), (0, 0, 0, 2), expand=False)

@@ -79,7 +79,7 @@ class Camera:
         if not self._fingerprint or _fingerprint(shown[:kept]) != self._fingerprint:
             kept = 0
         # A message that points at its neighbours does not hold their text.
-        neighbours = set(map(id, messages))
+        neighbours = {id(message) for message in messages if not isinstance(message, str)}
         now = self._last[:kept] + [plain(message, neighbours) for message in shown[kept:]]
         if not kept and now[: len(self._last)] == self._last:
             kept = len(self._last)

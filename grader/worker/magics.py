@@ -1,12 +1,13 @@
 """Turns a notebook cell into Python, line for line.
 
-A line is taken for a magic only when Python cannot parse it. So a `%` or `!` that starts a line
-inside a string or an expression stays what it is.
+A magic can stand only where a statement can. So a `%` or `!` that starts a line inside a string
+or an expression stays what it is.
 """
 
 import ast
 import re
 import textwrap
+import tokenize
 
 _RUNS_ITS_BODY = ("time", "timeit", "capture", "prun")
 _CELL_MAGIC = re.compile(r"\A((?:[ \t]*(?:#.*)?\n)*)[ \t]*%%(\w+).*")
@@ -26,18 +27,35 @@ def parse_cell(source: str, filename: str) -> tuple[ast.Module, list[str]]:
         skipped.append(f"%%{magic[2]}")
         source = magic[1] + source[magic.end() :]
     lines = _as_ipython_would_paste(source).split("\n")
-    while True:
-        try:
-            return ast.parse("\n".join(lines), filename), skipped
-        except SyntaxError as error:
-            at = (error.lineno or 0) - 1
-            python = _without_magic(lines[at]) if 0 <= at < len(lines) else None
-            if python is None:
-                raise
-        skipped.append(lines[at].strip())
+    try:
+        return ast.parse("\n".join(lines), filename), skipped
+    except SyntaxError:
+        skipped += _replace_magics(lines)
+    return ast.parse("\n".join(lines), filename), skipped
+
+
+def _replace_magics(lines: list[str]) -> list[str]:
+    replaced = []
+    statement_start = 0
+    for at, line in enumerate(lines):
+        python = _without_magic(line)
+        if python is None or not _is_finished(lines[statement_start:at]):
+            continue
+        replaced.append(line.strip())
+        statement_start = at
         while python.endswith("pass") and lines[at].endswith("\\") and at + 1 < len(lines):
             lines[at], at = "", at + 1
         lines[at] = python
+    return replaced
+
+
+def _is_finished(lines: list[str]) -> bool:
+    """Whether these lines leave no string, bracket or backslash open."""
+    try:
+        list(tokenize.generate_tokens((f"{line.lstrip()}\n" for line in lines).__next__))
+    except (tokenize.TokenError, SyntaxError):
+        return False
+    return True
 
 
 def _as_ipython_would_paste(source: str) -> str:

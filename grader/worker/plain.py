@@ -32,8 +32,9 @@ def plain(value: Any, leave_out: Iterable[int] = ()) -> Any:
 
 
 class _Reader:
-    def __init__(self, closed: set[int]) -> None:
-        self._closed = closed
+    def __init__(self, left_out: set[int]) -> None:
+        self._left_out = left_out
+        self._closed = set(left_out)
         self._count = 0
 
     def read(self, value: Any, depth: int) -> Any:
@@ -64,7 +65,8 @@ class _Reader:
             return self._read_items(value.items(), depth)
         for base in _SEQUENCES:
             if issubclass(kind, base):
-                return [self.read(item, depth) for item in list(base.__iter__(value))]
+                items = [item for item in base.__iter__(value) if id(item) not in self._left_out]
+                return [self.read(item, depth) for item in items]
         fields = _fields(value, kind)
         snapshot = {TAG: kind.__name__, "fields": self._read_items(fields.items(), depth)}
         if issubclass(kind, BaseException):

@@ -160,11 +160,11 @@ class Attempts:
                 self._fail(
                     m.NO_FALLBACK, f"When {model} was done for, model {wanted + 1} was not next."
                 )
-        then = "nothing" if found is None else f"model {found + 1}"
-        allowed = f"The plan gives {model} attempts={self._plan[before.model][1]}"
-        self._fail(
-            m.WRONG_ATTEMPT_COUNT, f"{allowed}. Where the picture is marked, {then} came next."
-        )
+        if found == before.model:
+            happened = f"{model} had used its attempts={self._plan[found][1]}, and was tried again"
+        else:
+            happened = f"model {(wanted or 0) + 1} had an attempt left, and did not get it"
+        self._fail(m.WRONG_ATTEMPT_COUNT, f"{happened.capitalize()}.")
 
     def _tries_too_seldom(self) -> bool:
         """Whether each model gets one try too few, so that one with a single try gets none."""

@@ -33,13 +33,13 @@ class Entry:
         """The text by which it is found in a message of any shape."""
         if self.request:
             return self.request.text
-        return self.message["content"] if self.message["role"] == "user" else ""
+        return "" if self.message["role"] == "assistant" else self.message["content"]
 
 
 def line(message: Any) -> str:
-    """A message on one line."""
+    """A message as one row of a comparison."""
     speaker, text = describe(message)
-    return f"{speaker}: {text}".replace("\n", " ") if speaker != type(message).__name__ else text
+    return f"{speaker}: {text}" if speaker != type(message).__name__ else text
 
 
 def holds(message: Any, text: str) -> bool:
@@ -165,7 +165,7 @@ class History:
         messages, earlier = self._last, self._entries[: self._settled]
         for at, entry in enumerate(earlier):
             if entry.needle and not holds(messages, entry.needle):
-                lost = f"the result of {entry.request}" if entry.request else "the task"
+                lost = f"the result of {entry.request}" if entry.request else repr(entry.needle)
                 self._fail(m.HISTORY_RESET, f"{{where}} no longer holds {lost}.")
             if entry.needle and len(messages) == len(self._entries):
                 moved = not holds(messages[at], entry.needle)

@@ -44,7 +44,7 @@ class Loop:
         due = self._replies_due(script, run.max_steps)
         self._judge_start(run)
         self._judge_steps(run, calls[: len(due)], due)
-        if not ends_itself and len(calls) >= len(due):
+        if not ends_itself:
             return
         if len(calls) > len(due):
             raise self._went_on(run, due, calls)
@@ -95,7 +95,8 @@ class Loop:
             history.judge(call.messages, _sent_on(step + 1))
             requests = self._requests(due[step])
             sent_next = calls[step + 1].messages if step + 1 < len(calls) else None
-            if sent_next == call.messages and not call.tool_runs and run.tool_runs:
+            passed_over = not call.tool_runs and any(request.runs_tool for request in requests)
+            if sent_next == call.messages and passed_over and run.tool_runs:
                 again = (
                     f"Call {step + 2} sent the same messages again, and no tool had run between."
                 )

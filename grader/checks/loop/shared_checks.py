@@ -25,7 +25,7 @@ def varied_calls(scene: Scene) -> list[Call]:
 def odd_results(scene: Scene) -> list[str]:
     """Results that must arrive as they are."""
     long = " ".join([scene.phrase()] * 300)
-    return ["", f"  {scene.phrase()}  ", f"Error {scene.number()} was mended", long]
+    return [f"  {scene.phrase()}  ", "", f"Error {scene.number()} was mended", long]
 
 
 def stuck(scene: Scene, replies: int, calls: int = 1, text: str = "") -> list[ModelReply]:
@@ -35,15 +35,15 @@ def stuck(scene: Scene, replies: int, calls: int = 1, text: str = "") -> list[Mo
 class LoopChecks:
     """The contract of exercise 2."""
 
-    def test_direct_answer(self, loop: Loop, scene: Scene) -> None:
-        """An answer that needs no tool is returned as it is, even an empty one."""
-        for text in (scene.phrase(), "", f" {scene.phrase()}\n"):
-            loop.follows([ModelReply(text), scene.answer], task=f" {scene.new_task()} ")
-        loop.follows([scene.ask(text=scene.phrase()), ModelReply(""), scene.answer])
-
     def test_one_call(self, loop: Loop, scene: Scene) -> None:
         """The model sees its own reply and the tool's result."""
         loop.follows([scene.ask(), scene.answer])
+
+    def test_direct_answer(self, loop: Loop, scene: Scene) -> None:
+        """An answer that needs no tool is returned as it is, even an empty one."""
+        for text in (scene.phrase(), "", f" {scene.phrase()}\n"):
+            loop.follows([ModelReply(text), scene.answer], task=scene.new_task())
+        loop.follows([scene.ask(text=scene.phrase()), ModelReply(""), scene.answer])
 
     def test_several_calls(self, loop: Loop, scene: Scene) -> None:
         """Every call runs, in order, even one that repeats another."""

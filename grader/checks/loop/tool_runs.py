@@ -65,7 +65,7 @@ def _why_unasked(
         if not request.runs_tool and (request in same_tool or not same_tool):
             _, fault = ENDED_BY[request.kind]
             return m.ERROR_NOT_REPORTED, f"{request} {fault}, and {written} was run instead."
-    if same_tool:
+    if same_tool and not (run[1] and any(request.call["args"] == run[1] for request in requests)):
         return m.ARGS_NOT_UNPACKED, f"The model asked for {same_tool[0]}. The tool got {written}."
     return m.WRONG_TOOL, f"{written} ran, and the model's reply has no such call."
 

@@ -1,0 +1,190 @@
+"""Times the grader beside nbgrader and otter-grader: python -m benchmarks.speed
+
+Needs Linux or macOS, an idle machine, and a way to install packages.
+"""
+
+import argparse
+import json
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import nbformat
+
+from benchmarks import peers
+from benchmarks.timing import ROOT, Timing, median, run
+from grader.course.notebooks import run_in_kernel
+from grader.engine.processes import PORTABLE
+from grader.kit.notebook import UNATTENDED
+
+BIN = Path(sys.executable).parent
+GRADE = BIN / "grade"
+SOLUTION = ROOT / "solutions" / "exercise-3.ipynb"
+PEER_CLASS = 12
+
+# A third of a class is wrong, since a diagnosis takes time too.
+VARIANTS = [("", "")] * 4 + [
+    ("range(max_steps)", "range(max_steps + 1)"),
+    ("in reply.tool_calls:", "in reply.tool_calls[:1]:"),
+]
+REPEATED_CHECK = f"""
+import os, time
+del os.environ[{UNATTENDED!r}]
+for _ in range(21):
+    began = time.perf_counter()
+    check("exercise-3")
+    print(time.perf_counter() - began)
+"""
+
+
+def students_copy(text: str, number: int) -> str:
+    """Every student's code is different, so that nothing can be graded once and reused."""
+    marked = text.replace("### BEGIN SOLUTION", f"student = {number}")
+    return marked.replace(*VARIANTS[number % len(VARIANTS)])
+
+
+def time_peers(work: Path, environments: Path) -> dict[str, Timing]:
+    otter, otter_version = peers.install("otter-grader", environments / "otter")
+    nbgrader, nbgrader_version = peers.install("nbgrader", environments / "nbgrader")
+    print(f"otter-grader {otter_version}, nbgrader {nbgrader_version}")
+    peers.write_otter_assignment(SOLUTION, work / "otter")
+    check = [otter / "otter", "check", "exercise-3.ipynb"]
+
+    course = work / "nbgrader"
+    (course / "source" / "loop").mkdir(parents=True)
+    source = course / "source" / "loop" / SOLUTION.name
+    nbformat.write(peers.nbgrader_notebook(SOLUTION), source)
+    (course / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'agents'")
+    run([nbgrader / "nbgrader", "generate_assignment", "loop"], course)
+    for number in range(PEER_CLASS):
+        folder = course / "submitted" / f"student{number}" / "loop"
+        folder.mkdir(parents=True)
+        (folder / SOLUTION.name).write_text(students_copy(source.read_text(), number))
+    validate = [nbgrader / "nbgrader", "validate", f"submitted/student0/loop/{SOLUTION.name}"]
+    whole = run([nbgrader / "nbgrader", "autograde", "loop"], course)
+    one = run([nbgrader / "nbgrader", "autograde", "loop", "--student=student0", "--force"], course)
+    return {
+        "otter check": median(3, lambda: run(check, work / "otter", "All tests passed")),
+        "nbgrader validate": median(3, lambda: run(validate, course, "passes all the tests")),
+        "nbgrader autograde, each further notebook": Timing(
+            (whole.seconds - one.seconds) / (PEER_CLASS - 1), whole.cores
+        ),
+    }
+
+
+def time_check(home: Path) -> Timing:
+    path = home / "exercises" / SOLUTION.name
+    notebook = nbformat.read(path, 4)
+    run_in_kernel(notebook, path, REPEATED_CHECK)
+    outputs = notebook.cells[-1].outputs
+    assert [o.metadata.status for o in outputs if "data" in o] == ["passed"] * 21
+    times = "".join(output.get("text", "") for output in outputs).split()
+    return Timing(statistics.median(map(float, times[1:])))
+
+
+def time_watch(home: Path) -> Timing:
+    with subprocess.Popen([GRADE, "watch"], cwd=home, stdout=subprocess.PIPE, text=True) as watch:
+
+        def save() -> Timing:
+            time.sleep(0.3)
+            began = time.perf_counter()
+            shutil.copy(SOLUTION, home / "exercises")
+            assert "passed" in watch.stdout.readline()
+            next(line for line in watch.stdout if "Watching" in line)
+            return Timing(time.perf_counter() - began)
+
+        watch.stdout.readline()
+        try:
+            return median(10, save)
+        finally:
+            watch.terminate()
+
+
+def time_class(work: Path, size: int, *options: str) -> Timing:
+    folder = Path(tempfile.mkdtemp(dir=work))
+    text = SOLUTION.read_text("utf-8")
+    for number in range(size):
+        (folder / "in" / f"student{number}").mkdir(parents=True)
+        path = folder / "in" / f"student{number}" / SOLUTION.name
+        path.write_text(students_copy(text, number), "utf-8")
+    timing = run([GRADE, "class", "in", "--out", "out", *options], folder, memory=True)
+    students = json.loads((folder / "out" / "results.json").read_text("utf-8"))["students"]
+    passed = sum(student["reports"][0]["status"] == "passed" for student in students)
+    assert passed == size * 4 // len(VARIANTS)
+    return timing
+
+
+def time_student(home: Path) -> dict[str, Timing]:
+    return {
+        "grade exercise-3": median(10, lambda: run([GRADE, "exercise-3"], home, "passed")),
+        "a repeated check()": time_check(home),
+        "a save under grade watch": time_watch(home),
+        "grade, 16 solved": median(5, lambda: run([GRADE], home, "16 of 16 passed")),
+    }
+
+
+def time_ours(work: Path) -> dict[str, Timing]:
+    run([GRADE, "init", "home"], work)
+    shutil.copytree(ROOT / "solutions", work / "home" / "exercises", dirs_exist_ok=True)
+    peers.write_bare_pytest(SOLUTION, work / "bare")
+    bare = [BIN / "pytest", "-q", "--disable-plugin-autoload"]
+    timings = {"bare pytest, ten tests": median(10, lambda: run(bare, work / "bare", "10 passed"))}
+    timings |= time_student(work / "home")
+    for size in (300, 3000):
+        timings[f"grade class, {size}"] = time_class(work, size, "--require-sandbox")
+    os.environ[PORTABLE] = "1"
+    timings |= {f"portable: {name}": t for name, t in time_student(work / "home").items()}
+    return timings | {"portable: grade class, 300": time_class(work, 300)}
+
+
+def print_targets(timings: dict[str, Timing]) -> None:
+    seconds = {name: timing.seconds for name, timing in timings.items()}
+    peer = min(seconds["otter check"], seconds["nbgrader validate"])
+    autograde = seconds["nbgrader autograde, each further notebook"]
+    one, small, large = (timings[f"grade {n}"] for n in ("exercise-3", "class, 300", "class, 3000"))
+    print("\n| ratio | measured | target | |\n|---|---|---|---|")
+    for name, ratio, least, most in [
+        ("faster peer / grade exercise-3", peer / one.seconds, 10, None),
+        ("faster peer / a repeated check()", peer / seconds["a repeated check()"], 50, None),
+        ("faster peer / a watched save", peer / seconds["a save under grade watch"], 50, None),
+        ("autograde / a notebook in a class of 300", autograde * 300 / small.seconds, 50, None),
+        ("autograde / a notebook in a class of 3000", autograde * 3000 / large.seconds, 50, None),
+        (
+            "grade exercise-3 / bare pytest",
+            one.seconds / seconds["bare pytest, ten tests"],
+            None,
+            1.5,
+        ),
+        ("16 exercises / one", seconds["grade, 16 solved"] / one.seconds, None, 3),
+        ("3000 students / 300, time", large.seconds / small.seconds, None, 11),
+        ("3000 students / 300, memory", large.megabytes / small.megabytes, None, 1.5),
+    ]:
+        target, met = (
+            (f"{least} or more", ratio >= least) if least else (f"{most} or less", ratio <= most)
+        )
+        print(f"| {name} | {ratio:.2f} | {target} | {'met' if met else 'missed'} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--environments", type=Path, help="keep the peers' environments here")
+    environments = parser.parse_args().environments
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    with tempfile.TemporaryDirectory() as name:
+        timings = time_peers(Path(name), environments or Path(name)) | time_ours(Path(name))
+    print("\n| work | seconds | cores used | peak MB |\n|---|---|---|---|")
+    for name, timing in timings.items():
+        cores = f"{timing.cores:.1f}" if timing.cores else ""
+        memory = f"{timing.megabytes:.0f}" if timing.megabytes else ""
+        print(f"| {name} | {timing.seconds:.3f} | {cores} | {memory} |")
+    print_targets(timings)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,224 @@
+from tests.answers import edit, solution
+from tests.answers.loops import (
+    ADD,
+    ANY_LOOP,
+    IN_COURSE_FORMAT,
+    LIMIT_STYLES,
+    LOOP,
+    RUN,
+    STYLES,
+    WITH_LIMIT,
+    right,
+    wrong,
+)
+
+GUARD = """
+import inspect
+
+def guarded(tools, call):
+    name, args = call["name"], call["args"]
+    if name not in tools:
+        raise ToolError(f"There is no tool called {name}")
+    try:
+        inspect.signature(tools[name]).bind(**args)
+    except TypeError as error:
+        raise ToolError(f"Bad arguments: {error}")
+    return tools[name](**args)
+"""
+UNKNOWN = '        raise ToolError(f"There is no tool called {name}")\n'
+BIND = "        inspect.signature(tools[name]).bind(**args)\n"
+LAST = "    return tools[name](**args)\n"
+CATCH = """            try:
+                result = guarded(tools, call)
+            except ToolError as error:
+                messages.append(
+                    {"role": "tool", "tool_call_id": call['id'], "content": str(error), "is_error": True}
+                )
+                continue
+"""
+
+
+def careful(source):
+    """A loop of exercise 3, made fit for exercise 4."""
+    return GUARD + source.replace(RUN, CATCH, 1)
+
+
+def keeps_the_call(entry):
+    return RUN in edit(LOOP, *entry[1:])
+
+
+BASE = careful(LOOP)
+BY_TRACEBACK = edit(
+    BASE,
+    *(BIND, "        return tools[name](**args)\n"),
+    *(
+        '        raise ToolError(f"Bad',
+        '        if error.__traceback__.tb_next:\n            raise\n        raise ToolError(f"Bad',
+    ),
+)
+
+RIGHT = {
+    "the course's own": solution("exercise-4"),
+    "one exception for every failure": BASE,
+    "told apart by the traceback": BY_TRACEBACK,
+    "a ToolError of its own": "class ToolError(Exception):\n    pass\nKNOWN = (ToolError,)\n"
+    + edit(BASE, "except ToolError", "except KNOWN"),
+    "a prefix on the message": edit(BASE, "str(error)", '"Error: " + error.message'),
+    **right(STYLES | LIMIT_STYLES, careful),
+}
+WRONG = [
+    *wrong(filter(keeps_the_call, ANY_LOOP + WITH_LIMIT + IN_COURSE_FORMAT), careful),
+    ("tool-error-escapes", LOOP),
+    (
+        "tool-error-escapes",
+        edit(
+            BASE,
+            "raise ToolError",
+            "raise Refused",
+            "except ToolError",
+            "except Refused",
+            "def guarded",
+            "class Refused(Exception): pass\ndef guarded",
+        ),
+    ),
+    (
+        "tool-error-escapes",
+        edit(BASE, "                continue\n", "                return str(error)\n"),
+    ),
+    ("unknown-tool-crashes", edit(BASE, UNKNOWN, "        pass\n")),
+    ("unknown-tool-crashes", edit(BASE, UNKNOWN, "        raise ValueError(name)\n")),
+    ("bad-args-crash", edit(BASE, BIND, "        pass\n")),
+    ("bad-args-crash", edit(BASE, ".bind(", ".bind_partial(")),
+    ("bad-args-crash", edit(BASE, "except TypeError", "except ValueError")),
+    ("error-not-reported", edit(BASE, ', "is_error": True', "")),
+    ("error-not-reported", edit(BASE, '"is_error": True', '"error": True')),
+    ("error-not-reported", edit(BASE, "str(error)", '"Something failed"')),
+    ("error-not-reported", edit(BASE, "str(error)", "repr(error)")),
+    ("error-not-reported", edit(BASE, " called {name}", "")),
+    ("error-not-reported", edit(BASE, 'f"Bad arguments: {error}"', '""')),
+    (
+        "error-not-reported",
+        edit(
+            BASE,
+            "as error:\n                messages",
+            "as error:\n                continue\n                messages",
+        ),
+    ),
+    (
+        "error-not-reported",
+        edit(
+            BASE,
+            "    try:\n" + BIND,
+            "    known = inspect.signature(tools[name]).parameters\n    args = {k: v for k, v in args.items() if k in known or 'extra' in known}\n    try:\n"
+            + BIND,
+        ),
+    ),
+    ("malformed-message", edit(BASE, "str(error)", "error")),
+    ("wrong-call-id", edit(BASE, "call['id']", "call['name']")),
+    (
+        "success-marked-error",
+        edit(BASE, '"content": result', '"content": result, "is_error": True'),
+    ),
+    (
+        "success-marked-error",
+        edit(BASE, '"content": result', '"content": result, "is_error": not result'),
+    ),
+    (
+        "success-marked-error",
+        edit(
+            BASE, '"content": result', '"content": result, "is_error": result.startswith("Error")'
+        ),
+    ),
+    (
+        "success-marked-error",
+        edit(
+            BASE,
+            '"content": result',
+            '"content": result, "is_error": failed',
+            "                continue",
+            "                failed = True\n                continue",
+            "    for step",
+            "    failed = False\n    for step",
+        ),
+    ),
+    (
+        "good-args-rejected",
+        edit(
+            BASE,
+            BIND,
+            "        if set(args) != set(inspect.signature(tools[name]).parameters):\n            raise TypeError(args)\n",
+        ),
+    ),
+    (
+        "good-args-rejected",
+        edit(BASE, BIND, BIND + "        if not args:\n            raise TypeError('none')\n"),
+    ),
+    (
+        "good-args-rejected",
+        edit(
+            BASE,
+            BIND,
+            BIND
+            + "        for key, kind in tools[name].__annotations__.items():\n            if not isinstance(args[key], kind):\n                raise TypeError(key)\n",
+        ),
+    ),
+    ("args-not-unpacked", edit(BASE, "**args", "args")),
+    ("args-not-unpacked", edit(BASE, LAST, "    return tools[name](*args.values())\n")),
+    ("defect-swallowed", edit(BASE, "except ToolError", "except Exception")),
+    ("defect-swallowed", edit(BASE, "except ToolError", "except (ToolError, KeyError)")),
+    ("defect-swallowed", edit(BASE, BIND, "    " + LAST)),
+    (
+        "defect-swallowed",
+        edit(BY_TRACEBACK, "error.__traceback__.tb_next", "'argument' not in str(error)"),
+    ),
+    (
+        "defect-swallowed",
+        edit(BASE, LAST, "    try:\n    " + LAST + "    except TypeError:\n    " + LAST),
+    ),
+    (
+        "defect-swallowed",
+        edit(
+            BASE,
+            "                continue\n",
+            "                continue\n            except Exception as error:\n                raise type(error)(*error.args)\n",
+        ),
+    ),
+    (
+        "defect-swallowed",
+        edit(
+            BASE,
+            "                continue\n",
+            "                continue\n            except Exception:\n                return 'Failed'\n",
+        ),
+    ),
+    (
+        "tool-run-twice",
+        edit(BASE, LAST, "    try:\n    " + LAST + "    except ToolError:\n    " + LAST),
+    ),
+    ("calls-skipped", edit(BASE, "                continue\n", "                break\n")),
+    (
+        "limit-counts-wrong-thing",
+        edit(
+            BASE,
+            "for step in range(max_steps):",
+            "while max_steps > 0:\n        max_steps -= 1",
+            "                continue",
+            "                max_steps -= 1\n                continue",
+        ),
+    ),
+    (
+        "limit-counts-wrong-thing",
+        edit(
+            BASE,
+            "for step in range(max_steps):",
+            "while max_steps > 0:\n        max_steps -= 1",
+            "                continue",
+            "                max_steps += 1\n                continue",
+        ),
+    ),
+    (
+        "extra-messages",
+        edit(BASE, "                continue\n", "                result = 'Try again'\n"),
+    ),
+    ("crash", edit(BASE, ADD, ADD + "            log.append(result)\n")),
+]

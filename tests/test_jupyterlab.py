@@ -1,0 +1,106 @@
+"""A student's whole round, in real JupyterLab and a real browser."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.answers import edit
+from tests.answers.loops import KEEP, LOOP
+from tests.support import command, grade
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+OFFLINE = [
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false"},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+
+
+@pytest.fixture
+def lab_url(tmp_path):
+    """`grade lab`, started in an empty folder."""
+    own = {
+        f"JUPYTER{name}_DIR": str(tmp_path / name)
+        for name in ("_CONFIG", "_DATA", "_RUNTIME", "LAB_SETTINGS", "LAB_WORKSPACES")
+    }
+    for plugin, settings in SETTINGS.items():
+        path = tmp_path / "LAB_SETTINGS" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps(settings))
+    arguments = command("lab", "--no-browser", "--ip=127.0.0.1", *OFFLINE)
+    options = {"cwd": tmp_path, "env": os.environ | own, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(arguments, **options) as server:
+        try:
+            found = (re.search(r"http://127\.0\.0\.1\S+token=\w+", line) for line in server.stderr)
+            yield next(filter(None, found))[0]
+        finally:
+            server.terminate()
+            server.communicate()
+
+
+@pytest.fixture
+def page():
+    expect.set_options(timeout=90_000)
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        page = browser.new_page(viewport={"width": 1280, "height": 900})
+        page.set_default_timeout(90_000)
+        yield page
+        browser.close()
+
+
+def run_cell(page, holding, new_source=None):
+    cell = page.locator(
+        ".jp-CodeCell:visible", has=page.locator(".cm-content", has_text=holding)
+    ).first
+    prompt = cell.locator(".jp-InputPrompt")
+    before = prompt.inner_text()
+    cell.locator(".cm-content").click()
+    if new_source:
+        page.keyboard.press("ControlOrMeta+a")
+        page.keyboard.insert_text(new_source.strip())
+    page.keyboard.press("Control+Enter")
+    expect(prompt).not_to_have_text(before)
+    expect(prompt).to_have_text(re.compile(r"\d"))
+    return cell
+
+
+def test_a_student_goes_from_a_wrong_loop_to_a_pass(lab_url, page, tmp_path):
+    page.goto(lab_url)
+    page.locator("a[href*='exercise-3.ipynb']:visible").first.click()
+    expect(page.get_by_role("heading", name=re.compile("Exercise 3"))).to_be_visible()
+    expect(page.locator(".jp-Toolbar-kernelName:visible")).to_contain_text("Python 3")
+    expect(page.get_by_text("Python 3 (ipykernel) | Idle")).to_be_visible()
+
+    run_cell(page, "from grader import")
+    run_cell(page, "def run_agent", edit(LOOP, KEEP, ""))
+    report = run_cell(page, 'check("exercise-3")').locator(".agent-loop-report")
+    expect(report).to_contain_text("The model's own reply is missing from the history")
+    expect(report).to_contain_text("The saved file, exercise-3.ipynb, scores differently")
+    if folder := os.environ.get("SCREENSHOTS"):
+        report.screenshot(path=Path(folder, "diagnosis.png"))
+
+    run_cell(page, "def run_agent", LOOP)
+    run_cell(page, 'check("exercise-3")')
+    expect(report).to_contain_text("passed, 11 of 11 points")
+
+    with page.expect_response(
+        lambda response: response.request.method == "PUT" and "contents/exercises" in response.url
+    ):
+        page.keyboard.press("ControlOrMeta+s")
+    saved = json.loads(grade("exercise-3", "--json", cwd=tmp_path).stdout)
+    assert (saved["status"], saved["score"]) == ("passed", 11)
