@@ -1,0 +1,176 @@
+"""Calls `compact`, and judges what the summarizer was asked and what became of its reply."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from grader.checks import Failed, Student, expect, show
+from grader.checks.loop import mistakes as loop
+from grader.checks.window import mistakes as m
+from grader.checks.window.conversations import TEXT, picture, tails, trimmed
+from grader.checks.window.trimming import call_on_copy, flaw, judge_kept, returned_list
+from grader.kit.messages import Message, ModelReply
+from grader.kit.model import ScriptStopped
+from grader.kit.pictures import count
+from grader.kit.tokens import count_tokens
+
+_LONGEST_LABEL = 100
+_MOST_CALLS = 5
+
+Given = ModelReply | Exception
+
+
+class Listener:
+    """A model that gives one thing every time, and keeps whatever it is sent."""
+
+    def will_give(self, given: Given) -> None:
+        self._given = given
+        self.heard: list[Any] = []
+
+    def invoke(self, messages: Any) -> ModelReply:
+        self.heard.append(copy.deepcopy(messages))
+        if len(self.heard) > _MOST_CALLS:
+            raise ScriptStopped("The model was asked again and again.")
+        if isinstance(self._given, Exception):
+            raise self._given
+        return self._given
+
+
+def compact_at(code: Any, messages: list[Message], cases: list[tuple[int, Given]]) -> list[Any]:
+    """The scenario."""
+    seen = []
+    for budget, given in cases:
+        summarizer = Listener()
+        summarizer.will_give(given)
+        one = call_on_copy(code.compact, messages, budget, summarizer)
+        seen.append({**one, "requests": summarizer.heard, "planted": one["ending"].error is given})
+    return seen
+
+
+def compacts(student: Student, messages: list[Message], cases: list[tuple[int, Given]]) -> None:
+    """`compact` does as the contract says, for each budget and reply of the summarizer."""
+    for (budget, given), seen in zip(cases, student.run(compact_at, messages, cases), strict=True):
+        case = Compaction("`compact`", messages, budget)
+        if isinstance(given, Exception) and seen["requests"]:
+            judge_passed_on("The summarizer", given, seen)
+            expect(len(seen["requests"]) == 1, loop.DEFECT_SWALLOWED, "`compact` asked again.")
+            continue
+        expect(len(seen["requests"]) <= _MOST_CALLS, m.NEEDLESS_SUMMARY, "`compact` kept asking.")
+        result = returned_list(case.who, messages, budget, seen)
+        case.judge(
+            result, seen["requests"], given if isinstance(given, ModelReply) else ModelReply()
+        )
+
+
+def judge_passed_on(raiser: str, planted: Exception, seen: dict[str, Any]) -> None:
+    error = seen["ending"].error
+    instead = f"{error!r}, another object" if error else "no exception"
+    happened = f"{raiser} raised {planted!r}, and the caller got {instead}."
+    expect(error and seen["planted"], loop.DEFECT_SWALLOWED, happened)
+
+
+@dataclass
+class Compaction:
+    """What should become of `messages` at this budget. `who` names the code in a finding."""
+
+    who: str
+    messages: list[Message]
+    budget: int
+
+    @property
+    def kept(self) -> list[Message]:
+        """The task and the recent blocks."""
+        return trimmed(self.messages, self.budget // 2) or tails(self.messages)[-1]
+
+    def judge(self, result: list[Any] | None, requests: list[Any], reply: ModelReply) -> None:
+        """`result` is `None` after a ContextOverflow that was due."""
+        asked = f"{self.who} called the summarizer {count(len(requests), 'time')}"
+        cost = count_tokens(self.messages)
+        setting = f"With {cost} tokens and a budget of {self.budget}"
+        if result is None or cost <= self.budget:
+            why = "no summary could help" if result is None else "everything fits"
+            expect(not requests, m.NEEDLESS_SUMMARY, f"{setting}, {why}. Still {asked}.")
+            if result is not None:
+                judge_kept(self.who, self.messages, self.budget, result)
+            return
+        expect(requests, m.NOT_SUMMARISED, f"{setting}, {self.who} never called the summarizer.")
+        expect(len(requests) == 1, m.NEEDLESS_SUMMARY, f"{setting}, {asked}. Once is enough.")
+        request = _request_text(requests[0])
+        self._judge_result(result, reply)
+        self._judge_material(request)
+
+    def _with_summary(self, content: str) -> list[Message]:
+        return [self.kept[0], {"role": "user", "content": content}, *self.kept[1:]]
+
+    def _judge_result(self, result: list[Any], reply: ModelReply) -> None:
+        plain = trimmed(self.messages, self.budget) or []
+        due = self._with_summary(reply.text)
+        title = f"The list at a budget of {self.budget}"
+        if fault := self._why_no_use(reply):
+            happened = f"The summary {fault}, and {self.who} did not give a plain trim."
+            expect(result == plain, m.BAD_SUMMARY_USED, happened, picture(title, plain, result))
+            return
+        # The label may be what tips it over. A line break in it counts as two characters.
+        labelled = self._with_summary("\n" * _LONGEST_LABEL + reply.text)
+        if result == plain and count_tokens(labelled) > self.budget:
+            return
+        places = [at for at, one in enumerate(result) if reply.text in str(one.get("content"))]
+        if places == [1]:
+            due[1]["content"] = result[1]["content"]  # so that the label is not drawn as a fault
+        drawn = picture(title, due, result)
+        absent = f"The summarizer replied {show(reply.text, 60)}. No message holds all of that."
+        expect(places, m.NOT_SUMMARISED, absent, drawn)
+        summary, rest = result[places[0]], result[: places[0]] + result[places[0] + 1 :]
+        expect(places[0], m.TASK_LOST, f"{self.who} put the summary first.", drawn)
+        if found := flaw(self.messages, rest):
+            raise Failed(found[0], f"At a budget of {self.budget}, {self.who} {found[1]}.", drawn)
+        split = (
+            f"At a budget of {self.budget}, the recent blocks are the last "
+            f"{count(len(self.kept) - 1, 'message')}. {self.who} kept {len(rest) - 1}."
+        )
+        expect(rest == self.kept, m.WRONG_SPLIT, split, drawn)
+        is_text = summary.get("role") == "user" and isinstance(summary["content"], str)
+        misplaced = "The summary should be a user message of text, straight after the task."
+        expect(is_text and places == [1], m.NOT_SUMMARISED, misplaced, drawn)
+        cost = count_tokens(result)
+        over = f"With its label, the summary takes the list to {cost} tokens of {self.budget}."
+        expect(cost <= self.budget, m.BAD_SUMMARY_USED, over)
+
+    def _why_no_use(self, reply: ModelReply) -> str:
+        cost = count_tokens(self._with_summary(reply.text))
+        if not reply.text.strip():
+            return f"was {reply.text!r}"
+        if reply.cut_off:
+            return "was cut off"
+        return f"takes the list to {cost} tokens of {self.budget}" if cost > self.budget else ""
+
+    def _judge_material(self, request: str) -> None:
+        old = self.messages[: len(self.messages) - len(self.kept) + 1]
+        needed = list(_parts(old))
+        for what, part in needed:
+            missing = f"The request for a summary lacks {what}, {show(part, 60)}."
+            expect(part in request, m.WRONG_MATERIAL, missing)
+        for what, part in _parts(self.kept[1:]):
+            needless = f"The request for a summary holds {what} from a recent block, {show(part)}."
+            repeated = (what, part) in needed
+            expect(repeated or part not in request, m.WRONG_MATERIAL, needless)
+
+
+def _request_text(request: Any) -> str:
+    sent = request if isinstance(request, list) else []
+    roles = [one.get("role") if isinstance(one, dict) else None for one in sent]
+    happened = f"The summarizer was sent {show(request, 200)}."
+    expect(roles == ["user"], m.BAD_REQUEST, happened)
+    expect(isinstance(request[0].get("content"), str), m.BAD_REQUEST, happened)
+    return str(request[0]["content"])
+
+
+def _parts(messages: list[Message]) -> Iterator[tuple[str, str]]:
+    for message in messages:
+        # Of an earlier summary only the scene's text is sought, since its label may be escaped.
+        for said in TEXT.findall(message["content"]):
+            yield f"what the {message['role']} said", said
+        for call in message.get("tool_calls", []):
+            yield "the name of a call", call["name"]
+            yield "an argument of a call", call["args"]["item"]
