@@ -1,0 +1,114 @@
+"""Puts the tools from a student's factory to work at a bank that keeps a record."""
+
+import inspect
+from typing import Any
+
+from grader.checks import Failed, Scene, Student, attempt, crashed, expect, show
+from grader.checks.contracts import mistakes
+from grader.checks.loop import mistakes as loop
+from grader.checks.phrases import outcome_of
+from grader.kit.errors import ToolError
+
+Step = tuple[int, str, Exception | None]
+"""Which client asks, for which parcel, and what the bank raises."""
+
+
+def _scenario(code: Any, clients: list[Any], steps: list[Step], reference: str) -> Any:
+    payments: list[Any] = []
+    trouble = None
+
+    def pay(token: str, account: str, crowns: int) -> dict[str, Any]:
+        payments.append([token, account, crowns])
+        if trouble:
+            raise trouble
+        return {"reference": reference, "token": token, "account": account, "crowns": crowns}
+
+    tools = [code.make_refund_tool(pay, *client) for client in clients]
+    if not callable(tools[0]):
+        return {"made": tools[0]}
+    seen = []
+    for client, parcel, trouble in steps:
+        payments = []
+        outcome = attempt(tools[client], parcel_id=parcel)
+        seen.append([outcome, payments, outcome.error is trouble])
+    header = f"{getattr(tools[0], '__name__', '')}{inspect.signature(tools[0], eval_str=True)}"
+    owed = [client[2] for client in clients]
+    return {"header": header, "doc": inspect.getdoc(tools[0]), "owed": owed, "steps": seen}
+
+
+class Counter:
+    """Two clients, each with a tool of its own. Both are owed for the same two parcel ids."""
+
+    def __init__(self, student: Student, scene: Scene) -> None:
+        self._student = student
+        self._reference = f"R{scene.number()}"
+        self.parcels = [f"P-{scene.number()}" for _ in range(2)]
+        self._clients = [
+            (
+                f"key{scene.number()}",
+                f"acct{scene.number()}",
+                {parcel: scene.number() for parcel in self.parcels},
+            )
+            for _ in range(2)
+        ]
+
+    def has_contract(self) -> None:
+        seen = self._run([])
+        made = f"The tool is `{seen['header']}`, with the docstring {seen['doc']!r}."
+        self._keeps_secrets(made, made)
+        header = seen["header"].replace("*, ", "")
+        agreed = header == "refund_parcel(parcel_id: str) -> str"
+        expect(agreed, mistakes.WRONG_REFUND_TOOL, f"The factory made `{seen['header']}`.")
+        expect(seen["doc"], mistakes.WRONG_REFUND_TOOL, "The tool has no docstring.")
+
+    def serves(self, *steps: Step) -> None:
+        seen = self._run(list(steps))
+        paid: set[tuple[int, str]] = set()
+        story = ""
+        for (client, parcel, trouble), (outcome, payments, same) in zip(
+            steps, seen["steps"], strict=True
+        ):
+            token, account, owed = self._clients[client]
+            error, value = outcome.error, outcome.value
+            did = outcome_of(outcome)
+            asked = f"{story}Client {client + 1}'s tool was asked for {parcel}"
+            due = parcel in owed and (client, parcel) not in paid
+            wanted = [[token, account, owed[parcel]]] if due else []
+            if error and not same and not error.is_a("ToolError") and due and not trouble:
+                raise crashed(error)
+            elsewhere = not payments and (1 - client, parcel) in paid
+            expect(
+                payments == wanted,
+                mistakes.STATE_SHARED if elsewhere else mistakes.WRONG_PAYMENT,
+                f"{asked}. The calls of `pay` were {show(payments)}, and should be {wanted}.",
+            )
+            happened = f"{asked}, and {did}."
+            self._keeps_secrets(error.message if error else repr(value), happened)
+            if trouble:
+                expect(same, loop.DEFECT_SWALLOWED, f"{happened} `pay` raised {trouble!r}.")
+                story += f"The bank raised {type(trouble).__name__} for {parcel}. "
+            elif due:
+                facts = [self._reference, str(owed[parcel])]
+                told = isinstance(value, str) and all(fact in value for fact in facts)
+                expect(told, loop.WRONG_RETURN_VALUE, f"{happened} A string should hold {facts}.")
+                paid.add((client, parcel))
+                story += f"Client {client + 1} was refunded for {parcel}. "
+            else:
+                refused = error and error.is_a(ToolError.__name__)
+                happened += " Nothing is owed, so it should raise a ToolError."
+                expect(refused, mistakes.ERROR_NOT_REPORTED, happened, error=error)
+        for (_, _, before), after in zip(self._clients, seen["owed"], strict=True):
+            changed = f"`owed` was {before}, and is now {show(after)}."
+            expect(after == before, mistakes.OWED_MUTATED, changed)
+
+    def _run(self, steps: list[Step]) -> Any:
+        seen = self._student.run(_scenario, self._clients, steps, self._reference)
+        if "made" in seen:
+            raise Failed(loop.WRONG_RETURN_VALUE, f"The factory returned {show(seen['made'])}.")
+        return seen
+
+    def _keeps_secrets(self, text: str, happened: str) -> None:
+        for token, account, _ in self._clients:
+            for label, secret in [("token", token), ("account", account)]:
+                leak = f"{happened} The {label} is {secret!r}."
+                expect(secret not in text, mistakes.SECRET_EXPOSED, leak)
