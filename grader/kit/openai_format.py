@@ -31,6 +31,8 @@ def to_openai(messages: Iterable[Message]) -> list[dict[str, Any]]:
 def from_openai(response: dict[str, Any]) -> ModelReply:
     """The reply in a response. Raises `BrokenCall` rather than guess at a call's arguments."""
     choice = response["choices"][0]
+    if choice.get("finish_reason") == "content_filter":
+        raise ModelError("The server withheld the reply: content_filter", retryable=False)
     message = choice["message"]
     reply = ModelReply(_read_text(message), cut_off=choice.get("finish_reason") == "length")
     extras = {}
