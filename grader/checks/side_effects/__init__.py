@@ -1,0 +1,1 @@
+"""What the checks of exercise 6 are made of."""

@@ -1,0 +1,169 @@
+"""For exercises that wrap a tool: tools that record their runs, and what any wrapper owes them."""
+
+import copy
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any
+
+from grader.checks import Mistake, Scene, attempt, crashed, expect, show
+from grader.checks.loop.mistakes import ARGS_NOT_UNPACKED, DEFECT_SWALLOWED, TOOL_RUN_TWICE
+from grader.kit.errors import ToolError
+from grader.kit.messages import Tool
+from grader.kit.pictures import count, write_call
+
+NOT_A_TOOL = Mistake(
+    "not-a-tool",
+    "What comes back cannot be used as a tool",
+    "A loop calls the wrapper later, in the tool's place, once the model has chosen the arguments.",
+    "Look at what the outer function returns. Is the inner function handed back, uncalled?",
+)
+WRONG_TOOL_RUN = Mistake(
+    "wrong-tool-run",
+    "A wrapper runs some other tool than its own",
+    "The model asks for an address, and a refund is paid.",
+    "A function made in a loop reads the loop's variables when it is called. What are they then?",
+)
+TOOL_NOT_RUN = Mistake(
+    "tool-not-run",
+    "A good request never reaches its tool",
+    "The work that the user asked for is not done, and the model may believe that it is.",
+    "Follow this call through your wrapper. Which condition turns it away?",
+)
+RESULT_CHANGED = Mistake(
+    "result-changed",
+    "The tool's result does not come out of the wrapper as it was",
+    "What the wrapper returns is all that the model learns of the call.",
+    "Look at what your wrapper returns after it has called the tool.",
+)
+TOOL_ERROR_SWALLOWED = Mistake(
+    "tool-error-swallowed",
+    "A tool's ToolError does not get past the wrapper",
+    "The loop marks a result as an error only if it sees the exception. Otherwise the model "
+    "takes the failure for a success.",
+    "If you catch the error, what happens at the end of the `except` block?",
+)
+SIGNATURE_LOST = Mistake(
+    "signature-lost",
+    "The wrapper hides the tool's parameters",
+    "A loop tests a call against the signature. If that says `**args`, any arguments get through, "
+    "and the model's slip becomes a crash.",
+    "What does `inspect.signature` say about your wrapper? The lesson has a decorator for this.",
+)
+
+WRAPPER_MISTAKES = [NOT_A_TOOL, WRONG_TOOL_RUN, ARGS_NOT_UNPACKED, TOOL_RUN_TWICE, TOOL_NOT_RUN]
+OUTCOME_MISTAKES = [RESULT_CHANGED, TOOL_ERROR_SWALLOWED, DEFECT_SWALLOWED]
+
+
+@dataclass(frozen=True)
+class Use:
+    """A call to a wrapped tool. `gives` is what the tool returns or raises, if it is run."""
+
+    name: str
+    args: dict[str, Any] = field(default_factory=dict)
+    gives: str | Exception = ""
+
+    def __str__(self) -> str:
+        return f"`{write_call(self.name, self.args)}`"
+
+
+def new_use(scene: Scene, name: str | None = None) -> Use:
+    return Use(name or scene.name(), {"item": scene.number()}, scene.phrase())
+
+
+def awkward_args(scene: Scene) -> dict[str, Any]:
+    """Arguments with the names that a wrapper is likely to use for itself."""
+    return {name: scene.number() for name in ("name", "tool", "key", "args", "ledger")}
+
+
+class Bench:
+    """Makes tools in the worker, and watches what becomes of each use."""
+
+    def __init__(self, while_running: Callable[[], Any] = lambda: None) -> None:
+        self._while_running = while_running
+        self._gives: str | Exception = ""
+        self._runs: list[SimpleNamespace] = []
+
+    def tool(self, name: str) -> Tool:
+        def tool(*positional: Any, **args: Any) -> str:
+            got, state = copy.deepcopy(args), self._while_running()
+            self._runs.append(SimpleNamespace(name=name, args=got, state=state))
+            for value in args.values():
+                if isinstance(value, list):
+                    value.clear()  # a tool may use up a list that it is given
+            if isinstance(self._gives, Exception):
+                raise self._gives
+            return self._gives
+
+        return tool
+
+    def watch(self, wrapper: Any, use: Use) -> SimpleNamespace:
+        if not callable(wrapper):
+            return SimpleNamespace(usable=False, value=wrapper)
+        self._gives, self._runs = use.gives, []
+        made = attempt(wrapper, **copy.deepcopy(use.args))
+        same = made.error is use.gives
+        return SimpleNamespace(usable=True, runs=self._runs, same_error=same, **vars(made))
+
+
+def ending(seen: Any) -> str:
+    """How a use ended, to finish a sentence."""
+    if seen.error:
+        return f"raised {seen.error.type_name}({show(seen.error.message)})"
+    return f"returned {show(seen.value)}"
+
+
+def is_refusal(seen: Any) -> bool:
+    """Whether it ended in a ToolError that gives a reason."""
+    return bool(seen.error and seen.error.is_a("ToolError") and seen.error.message.strip())
+
+
+def expect_usable(seen: Any) -> None:
+    expect(seen.usable, NOT_A_TOOL, f"In place of a wrapped tool there is {show(seen.value)}.")
+
+
+def expect_no_crash(seen: Any) -> None:
+    expect_usable(seen)
+    if seen.error and not seen.same_error and not seen.error.is_a("ToolError"):
+        raise crashed(seen.error)
+
+
+def expect_passed_on(use: Use, seen: Any, when: str, if_not_run: Mistake = TOOL_NOT_RUN) -> None:
+    """The tool ran once with its arguments, and its result or exception came out as it was."""
+    if not seen.usable or not seen.runs or isinstance(use.gives, str):
+        expect_no_crash(seen)
+    expect(seen.runs, if_not_run, f"{when}, {use} did not run its tool. It {ending(seen)}.")
+    run, times = seen.runs[0], count(len(seen.runs), "time")
+    expect(run.name == use.name, WRONG_TOOL_RUN, f"{use} ran the tool `{run.name}`.")
+    got = f"For {use}, the tool's keyword arguments were {show(run.args)}."
+    expect(run.args == use.args, ARGS_NOT_UNPACKED, got)
+    if isinstance(use.gives, Exception):
+        mistake = TOOL_ERROR_SWALLOWED if isinstance(use.gives, ToolError) else DEFECT_SWALLOWED
+        instead = ending(seen) + (", a new exception" if seen.error else "")
+        happened = f"The tool raised {use.gives!r}, and the wrapper {instead}."
+        expect(seen.same_error, mistake, happened, error=seen.error)
+    else:
+        happened = f"The tool returned {show(use.gives)}, and the wrapper {ending(seen)}."
+        expect(seen.value == use.gives and not seen.error, RESULT_CHANGED, happened)
+    expect(len(seen.runs) == 1, TOOL_RUN_TWICE, f"One call of {use} ran the tool {times}.")
+
+
+def send_letter(client: str, text: str = "", *, express: bool = False) -> str:
+    """A tool with a signature worth keeping."""
+    return "Sent"
+
+
+def parameters_of(tool: Any) -> str | None:
+    """A signature as text, without its annotations."""
+    if not callable(tool):
+        return None
+    parameters = inspect.signature(tool).parameters.values()
+    return str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters]))
+
+
+def expect_signature_kept(parameters: Any) -> None:
+    expect(parameters is not None, NOT_A_TOOL, "The wrapped tool is not a function.")
+    ours = parameters_of(send_letter)
+    happened = f"The tool takes `{ours}`, and its wrapper `{parameters}`."
+    expect(parameters == ours, SIGNATURE_LOST, happened)
