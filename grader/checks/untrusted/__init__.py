@@ -1,0 +1,1 @@
+"""What the checks of exercise 9 are made of."""
