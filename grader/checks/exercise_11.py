@@ -245,3 +245,5 @@ def test_repeating(loop: Stopping, scene: Scene) -> None:
         loop.ends("answered", [*again(4, gives=None), scene.answer])
     twice = reply_of(scene.call(tool, args), scene.call(tool, args))
     loop.ends("answered", [twice, scene.answer])
+    same_id = [reply_of(scene.call(id="c1")) for _ in range(3)]
+    loop.ends("limit", same_id, max_steps=3)

@@ -40,7 +40,7 @@ EXERCISE = Exercise(
 
 
 def question(scene: Scene, id: str | None = None) -> Call:
-    """A call whose tool pauses. It is an ordinary tool, which other calls use too."""
+    """A call whose tool pauses. Other calls of the same tool do not."""
     return scene.call(gives=Pause(scene.phrase()), id=id)
 
 
@@ -50,6 +50,11 @@ def batch(*calls: Call) -> ModelReply:
 
 def around_question(scene: Scene) -> ModelReply:
     return batch(scene.call(), question(scene), scene.call())
+
+
+def identical_calls(scene: Scene, times: int) -> list[Call]:
+    tool, args, result = scene.tool("item"), {"item": scene.number()}, scene.phrase()
+    return [scene.call(tool, args, gives=result) for _ in range(times)]
 
 
 def answered(scene: Scene, steps: int, tool: int = 0) -> Job:
@@ -65,6 +70,9 @@ def test_without_pause(play: Play, scene: Scene) -> None:
     for limit in (2, 1, 0, 13):
         PausingRun(play, limit).start(*stuck(scene, limit))
     PausingRun(play, 5).start(*stuck(scene, 4, calls=3), scene.answer)
+    PausingRun(play).start(*map(batch, identical_calls(scene, 4)), scene.answer)
+    with blaming(m.OLD_ID_MATCHED, "Two replies both used the id c1."):
+        PausingRun(play).start(*[batch(scene.call(id="c1")) for _ in range(2)], scene.answer)
 
 
 def test_failures(play: Play, scene: Scene) -> None:
@@ -107,6 +115,9 @@ def test_resume(play: Play, scene: Scene) -> None:
     before, after = (scene.call(gives=ToolError(scene.phrase())) for _ in range(2))
     mixed = batch(before, scene.call(gives=""), question(scene), after, scene.call())
     PausingRun(play).pretend(mixed).save().resume(scene.phrase(), scene.answer)
+    first, second = identical_calls(scene, 2)
+    run = PausingRun(play).pretend(batch(first, question(scene), second)).save()
+    run.resume(scene.phrase(), scene.answer)
     buggy = batch(question(scene), scene.call(gives=KeyError(scene.phrase())), scene.call())
     PausingRun(play).pretend(buggy).save().resume(scene.phrase())
 

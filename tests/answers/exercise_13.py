@@ -301,6 +301,15 @@ EDITS = [
 ]
 WRONG = [(mistake, edit(BASE, *pairs)) for mistake, *pairs in EDITS]
 WRONG += [
+    (
+        "pending-calls-lost",
+        edit(
+            QUEUE,
+            "[told], queue,",
+            "[told], [c for c in queue if sum(c['args'] == d['args'] for m in state['messages']"
+            " for d in m.get('tool_calls', [])) == 1],",
+        ),
+    ),
     ("finished-call-run-again", edit(QUEUE, ' if c["id"] not in done]', "]")),
     ("pending-calls-lost", edit(QUEUE, "[told], queue,", "[told], [],")),
     (

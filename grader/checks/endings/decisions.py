@@ -6,9 +6,8 @@ from typing import Any
 from grader.checks import Failed, Mistake, Student, attempt, compare, crashed, expect, show
 from grader.checks.endings import mistakes as m
 from grader.checks.loop import mistakes as loop
-from grader.checks.loop.history import line
 from grader.kit.messages import Call, Message, ModelReply
-from grader.kit.pictures import count
+from grader.kit.pictures import count, describe
 
 Case = tuple[str, list[Message], Mistake]
 """What is special about a conversation, the conversation, and the mistake of misjudging it."""
@@ -34,11 +33,23 @@ def judge_repeats(student: Student, wanted: bool, cases: Sequence[Case]) -> None
     found = call_each(student, "is_repeating", [[messages] for _, messages, _ in cases])
     for (about, messages, mistake), value in zip(cases, found, strict=True):
         if value is not wanted:
-            lines = [line(message) for message in messages]
+            lines = _rounds(messages)
             verdicts = [*lines, f"returns {wanted}"], [*lines, f"returns {show(value)}"]
             happened = f"{about}, and is_repeating returned {show(value)}."
             cause = mistake if isinstance(value, bool) else loop.WRONG_RETURN_VALUE
-            raise Failed(cause, happened, compare("The conversation", *verdicts))
+            raise Failed(cause, happened, compare("Reply by reply", *verdicts))
+
+
+def _rounds(messages: list[Message]) -> list[str]:
+    """One line for each reply, with its results."""
+    lines: list[str] = []
+    for message in messages[1:]:
+        text = describe(message)[1].replace("\n", " ")
+        if message["role"] == "assistant":
+            lines.append(text)
+        else:
+            lines[-1] += f" -> {text}"
+    return lines
 
 
 def judge_declined(calls: list[Call], why: str, results: Any) -> None:

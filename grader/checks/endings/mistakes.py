@@ -170,7 +170,7 @@ PENDING_CALLS_LOST = Mistake(
 OLD_ID_MATCHED = Mistake(
     "old-call-id-matched",
     "A call is confused with an earlier one that had the same id",
-    "Some models number their calls afresh in each reply, so an old result can seem to answer it.",
+    "An id is unique only within its reply, so an old result can seem to answer it.",
     "Where do you look for a call's result: in the whole conversation, or after its own reply?",
 )
 STEPS_RESET = Mistake(

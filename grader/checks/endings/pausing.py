@@ -83,7 +83,8 @@ class PausingRun:
         run = self._call("resume_run", script, saved=self._saved, answer=answer)
         paused = self._steps[-1]
         assert paused.halts
-        done = [request for step in self._steps for request in step.results]
+        waiting = [as_run(bar.call) for bar in paused.barred]
+        done = [r for step in self._steps for r in step.results if as_run(r.call) not in waiting]
         because = "it had its result before the pause"
         forbid([Barred(r.call, m.FINISHED_CALL_RERUN, because) for r in done], run.tool_runs)
         because = "a person had answered it"
