@@ -5,6 +5,7 @@ not grow with the class.
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -143,7 +144,7 @@ class ClassResults:
         """Each student with one report for each exercise, and a page of their own."""
         taken: set[str] = set()
         for student in self.read():
-            name = stem = safe_file_name(student.person.id)
+            name = stem = safe_file_name(re.sub(r"[^\w .@-]", "_", student.person.id))
             while name.casefold() in taken:
                 name = f"{stem}-{len(taken)}" if name == stem else f"{name}_"
             taken.add(name.casefold())
