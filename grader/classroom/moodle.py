@@ -26,10 +26,11 @@ _AGAIN = "Use the file from Moodle's 'Download grading worksheet' as it came."
 
 @dataclass(frozen=True)
 class Worksheet:
-    """`rows` is by participant number. `grade` and `maximum` are columns."""
+    """`rows` is by participant number. The last three are columns."""
 
     header: list[str]
     rows: dict[str, list[str]]
+    identifier: int
     grade: int
     maximum: int
 
@@ -50,9 +51,10 @@ class Worksheet:
         file.write("\ufeff")
         writer = csv.writer(file)
         writer.writerow(self.header)
+        comments = _column(self.header, "feedbackcomments", otherwise=len(self.header) - 1)
         for number, row in self.rows.items():
-            # The last column has the instructor's comments, which Moodle reads back.
-            cells = [cell if cell == "-" else no_formula(cell) for cell in row[:-1]] + row[-1:]
+            cells = [cell if cell == "-" else no_formula(cell) for cell in row]
+            cells[comments] = row[comments]  # the instructor's own, which Moodle reads back
             cells[self.grade] = grades.get(number, cells[self.grade])
             writer.writerow(cells)
         return strangers
@@ -60,9 +62,11 @@ class Worksheet:
     def _rows_by_cell(self) -> dict[str, set[str]]:
         """Participant numbers, by the names, addresses and groups that stand before the grade."""
         found = defaultdict(set)
+        name = _column(self.header, "fullname")
         for number, row in self.rows.items():
-            word = _letters(row[0]).removesuffix(number)  # all the name there is in blind marking
-            for cell in {word, *map(_letters, row[: self.grade])} - {""}:
+            # In blind marking, everyone's name is the identifier's word.
+            word = _letters(row[self.identifier]).removesuffix(number)
+            for cell in {word, *map(_letters, [row[name], *row[: self.grade]])} - {""}:
                 found[cell].add(number)
         return found
 
@@ -97,39 +101,48 @@ def _table(data: bytes) -> list[list[str]]:
     for delimiter in ",;\t|":
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         tables.append([row for row in rows if any(cell.strip() for cell in row)])
-    return max(tables, key=lambda table: sum(map(_is_participant, table)))
+    return max(tables, key=lambda table: len(_participants(table)[1]))
 
 
-def _is_participant(row: list[str]) -> bool:
-    return len(row) > 3 and bool(_IDENTIFIER.fullmatch(row[0]))
+def _participants(table: list[list[str]]) -> tuple[int, list[int]]:
+    """The column of identifiers, and the rows that have one."""
+    column = max((_column(row, "identifier") for row in table[:10]), default=0)
+    wide = ((at, row) for at, row in enumerate(table) if len(row) > max(3, column))
+    return column, [at for at, row in wide if _IDENTIFIER.fullmatch(row[column])]
+
+
+def _column(header: list[str], name: str, otherwise: int = 0) -> int:
+    return next((at for at, cell in enumerate(header) if _letters(cell) == name), otherwise)
 
 
 def _worksheet(table: list[list[str]]) -> Worksheet:
-    first = next((at for at, row in enumerate(table) if _is_participant(row)), None)
-    if first is None:
-        raise ValueError("no row starts with an identifier, such as 'Participant 123'")
-    if first == 0:
+    identifier, places = _participants(table)
+    if not places:
+        raise ValueError("no row has an identifier, such as 'Participant 123'")
+    if places[0] == 0:
         raise ValueError("it has no header row")
-    header, rows = table[first - 1], {}
-    while header and not header[-1].strip():
+    header, rows = table[places[0] - 1], {}
+    while not header[-1].strip():
         header = header[:-1]
-    for row in table[first:]:
-        found = _IDENTIFIER.fullmatch(row[0])
+    for row in table[places[0] :]:
+        cells = row + [""] * len(header)
+        who = cells[identifier][:40]
+        found = _IDENTIFIER.fullmatch(who)
         if not found:
-            raise ValueError(f"a row starts with {row[0][:40]!r}, which is no identifier")
+            raise ValueError(f"a row has {who!r} in place of an identifier")
         if found[1] in rows:
-            raise ValueError(f"{row[0]} has two rows")
-        if any(cell.strip() for cell in row[len(header) :]):
-            raise ValueError(f"the row of {row[0]} has more cells than the header")
-        rows[found[1]] = (row + [""] * len(header))[: len(header)]
-    grade, maximum = _columns(header, list(rows.values()))
+            raise ValueError(f"{who} has two rows")
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise ValueError(f"the row of {who} has more cells than the header")
+        rows[found[1]] = cells[: len(header)]
+    grade, maximum = _grade_columns(header, list(rows.values()))
     for row in rows.values():
         if not _NUMBER.fullmatch(row[maximum]) or not _value(row[maximum]):
-            raise ValueError(f"the maximum grade of {row[0]} is {row[maximum]!r}")
-    return Worksheet(header, rows, grade, maximum)
+            raise ValueError(f"the maximum grade of {row[identifier]} is {row[maximum]!r}")
+    return Worksheet(header, rows, identifier, grade, maximum)
 
 
-def _columns(header: list[str], rows: list[list[str]]) -> tuple[int, int]:
+def _grade_columns(header: list[str], rows: list[list[str]]) -> tuple[int, int]:
     names = [_letters(name) for name in header]
     if "grade" in names and "maximumgrade" in names:
         return names.index("grade"), names.index("maximumgrade")

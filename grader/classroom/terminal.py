@@ -69,7 +69,8 @@ def show_summary(results: ClassResults, written: Written, out: Path, reused: int
     show_list("Could not be graded", ungraded, _ungraded(results))
     show_list("Files that could not be placed", tally.unplaced, _unplaced(results))
     show_list("Renamed files and copies", tally.choices, _choices(results))
-    show_list("Graded, but not in the worksheet", len(written.strangers), iter(written.strangers))
+    strangers = written.strangers
+    show_list("No row in the worksheet has their number and name", len(strangers), iter(strangers))
     say("")
     for warning in _warnings(results, written):
         say(warning, "yellow")

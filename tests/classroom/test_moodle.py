@@ -68,6 +68,15 @@ def test_however_it_was_saved(tmp_path, content):
     assert [(row[1], row[4]) for row in rows] == [("Лена Иванова", "66.67"), ("Ben O'Neil", "")]
 
 
+def test_columns_in_another_order(tmp_path):
+    content = "\n".join(",".join(line.split(",")[::-1]) for line in ENGLISH.splitlines())
+    rows, _ = filled(tmp_path, content, LENA)
+    assert [(row[-1], row[4]) for row in rows] == [
+        ("Participant 100", "66.67"),
+        ("Participant 101", ""),
+    ]
+
+
 def test_another_language(tmp_path):
     rows, _ = filled(tmp_path, GERMAN, LENA)
     assert [row[2:7] for row in rows] == [
@@ -102,7 +111,7 @@ def test_names_are_no_formulas_and_comments_are_kept(tmp_path):
 @pytest.mark.parametrize(
     ("content", "told"),
     [
-        ("", "no row starts with an identifier"),
+        ("", "no row has an identifier"),
         (b"PK\x03\x04", "workbook"),
         (ENGLISH.encode("cp1251"), "not in UTF-8"),
         (ENGLISH.partition("\n")[2], "no header"),

@@ -1,5 +1,7 @@
 """`--checks DIR`."""
 
+import re
+
 import pytest
 
 from tests.classroom.classes import (
@@ -13,6 +15,7 @@ from tests.classroom.classes import (
     words,
     write_folder,
 )
+from tests.support import ROOT
 
 HARD = b'''
 import pytest
@@ -57,6 +60,15 @@ def test_they_count_and_stay_out_of_feedback(folder):
     assert "secret" not in feedback(folder).lower() and "1 of 2 passed" in feedback(folder)
     assert "Secret message" in [check["message"] for check in after["ada"]["checks"]]
     assert "Secret name." in (folder / "out" / "index.html").read_text("utf-8")
+
+
+def test_the_example_in_the_docs(folder):
+    page = (ROOT / "docs" / "grading-a-class.md").read_text("utf-8")
+    example = re.search(r"```python\n(.*?)```", page, re.S)[1]
+    write_folder(folder / "private", {"exercise_3.py": example.encode()})
+    run_class(folder, "--checks", "private")
+    scores = [report["checks"][-1]["score"] for report in reports(folder / "out").values()]
+    assert scores == [2, 0, 0]
 
 
 def test_a_check_that_breaks_is_the_graders_fault_and_stays_private(folder):

@@ -97,3 +97,12 @@ def test_what_is_no_class_is_refused(tmp_path):
     (tmp_path / "empty").mkdir()
     for source, told in [("cut.zip", "whole zip"), ("empty", "no students"), ("gone", "no folder")]:
         assert told in words(run_class(tmp_path, source=source, status=2).stderr)
+
+
+def test_a_flood_of_files_does_not_hide_the_notebook(tmp_path):
+    scripts = {f"ada/library/module{number}.py": b"x = 1" for number in range(400)}
+    write_zip(tmp_path / "in", {**scripts, f"ada/work/week/{NAME}": GOOD, f"ben/{NAME}": GOOD})
+    run_class(tmp_path)
+    assert statuses(tmp_path / "out") == {"ada": "passed", "ben": "passed"}
+    unplaced = results(tmp_path / "out")["students"][0]["unplaced"]
+    assert (len(unplaced), unplaced[-1]["file"]) == (21, "380 more files")
