@@ -177,8 +177,8 @@ def clips(student: Student, text: str, limit: int) -> None:
     ending = f"{given} a text that ends in {show(result[-40:])}, and not in {marker!r}."
     expect(result.endswith(marker), mistakes.CUT_UNMARKED, ending)
     kept, room = result.removesuffix(marker), limit - len(marker)
-    happened = f"{given} {len(kept)} characters before the marker, {show(kept, 60)}, and not the first {room}."
-    expect(kept == text[:room], mistakes.WRONG_CUT, happened)
+    happened = f"{given} {len(kept)} characters and the marker. It should keep the first {room}."
+    expect(kept == text[:room], mistakes.WRONG_CUT, f"{happened} It kept {show(kept, 60)}.")
 
 
 @pytest.mark.points(2)

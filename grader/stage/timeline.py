@@ -63,11 +63,15 @@ class Timeline:
 
     def _row(self, span: Span) -> str:
         left, width = (t / self._length for t in (span.start, span.end - span.start))
+        caller = self.end / self._length
         return (
             f'<tr style="background:none"><td style="{_CELL}width:8em">{escape(span.label)}</td>'
-            f'<td style="{_CELL}"><div style="margin-left:{left:.1%};width:{width:.1%};'
+            f'<td style="{_CELL}"><div style="position:relative"><div style="position:absolute;'
+            f'left:{caller:.1%};top:-3px;bottom:-3px;border-left:2px dotted"></div>'
+            f'<div style="margin-left:{left:.1%};width:{width:.1%};'
             f"min-width:2px;height:1.1em;border-radius:3px;background:rgba({_TINTS[span.ending]},"
-            f'0.7)"></div></td><td style="{_CELL}width:12em;white-space:nowrap">{span}</td></tr>'
+            f'0.7)"></div></div></td>'
+            f'<td style="{_CELL}width:12em;white-space:nowrap">{span}</td></tr>'
         )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from grader.kit.errors import ToolError
 from grader.kit.messages import Tool
@@ -113,4 +113,5 @@ async def use(
     return used
 
 
-Address.model_json_schema()  # pydantic loads most of itself on first use, so pay for that once
+# Pydantic loads most of itself on first use. Here, that is paid for once for a whole class.
+TypeAdapter(list[Address]).json_schema()
