@@ -47,7 +47,7 @@ class Scene:
 
     def number(self) -> int:
         """Four digits that this scene has not used before."""
-        while (number := self.random.randrange(1000, 10_000)) in self._used:
+        while (number := 1000 + int(self.random.random() * 9000)) in self._used:
             pass
         self._used.add(number)
         return number

@@ -1,6 +1,5 @@
 """What a worker sent, as the checks see it. Nothing here trusts its shape."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from grader.kit.pictures import shorten
@@ -49,11 +48,11 @@ class Raised(Snapshot):
 def observe(value: Any) -> Any:
     """Plain data, with a `Snapshot` wherever the worker had some other object."""
     if type(value) is list:
-        return [observe(item) for item in value]
+        return [item if type(item) is str else observe(item) for item in value]
     if type(value) is not dict:
         return value
     if _TAG not in value or type(value.get("fields")) is not dict:
-        return {key: observe(item) for key, item in value.items()}
+        return {key: item if type(item) is str else observe(item) for key, item in value.items()}
     fields = {key: observe(item) for key, item in value["fields"].items()}
     return Raised(value, fields) if "lineage" in value else Snapshot(str(value[_TAG]), fields)
 
@@ -68,19 +67,21 @@ def read_frames(data: Any) -> list[Frame]:
         return []
 
 
-def strings_in(value: Any) -> Iterator[str]:
+def strings_in(value: Any) -> list[str]:
     """Every string that can be reached through containers and attributes."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield key
-            yield from strings_in(item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from strings_in(item)
-    elif isinstance(value, Snapshot):
-        yield from strings_in(list(value.fields.values()))
+    found = []
+    pending = [value]
+    for item in pending:  # which grows on the way
+        if type(item) is str:
+            found.append(item)
+        elif isinstance(item, dict):
+            found += item
+            pending += item.values()
+        elif isinstance(item, list):
+            pending += item
+        elif isinstance(item, Snapshot):
+            pending += item.fields.values()
+    return found
 
 
 def show(value: Any, length: int = 120) -> str:

@@ -2,13 +2,15 @@
 
 import marshal
 from collections.abc import Callable, Iterable
+from functools import cache
+from types import CodeType, FunctionType
 from typing import Any
 
 from grader.kit.messages import Tool, as_message
 from grader.kit.model import ScriptedModel, ScriptStopped
 from grader.stage.attempt import attempt
 from grader.worker import clock
-from grader.worker.plain import TooLarge, plain
+from grader.worker.plain import AlreadyPlain, TooLarge, plain
 
 DEFAULT = "standard"
 """The default of every optional parameter of a scripted tool."""
@@ -53,7 +55,7 @@ def play(
     ending = attempt(getattr(code, name), *[props[parameter] for parameter in parameters])
     inner = getattr(ending.error, "errors", None)
     return {
-        "events": events,
+        "events": AlreadyPlain(events),
         "result": ending.value,
         "error": ending.error,
         "error_is_planted": is_planted(ending.error),
@@ -132,6 +134,12 @@ def _scripted_tool(
         return outcome
 
     scope: dict[str, Any] = {"body": body, "DEFAULT": DEFAULT}
-    exec(f"def {name}({parameters}):\n    return body(dict(locals()))", scope)
-    tool: Tool = scope[name]
+    exec(_definition(parameters), scope)
+    tool: FunctionType = scope["tool"]
+    tool.__name__ = tool.__qualname__ = name
     return tool
+
+
+@cache
+def _definition(parameters: str) -> CodeType:
+    return compile(f"def tool({parameters}):\n    return body(dict(locals()))", "<tool>", "exec")

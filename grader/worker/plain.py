@@ -5,7 +5,7 @@ object becomes a dict under `TAG`, which the grader reads as a `Snapshot`.
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from enum import Enum
 from types import FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
@@ -25,16 +25,19 @@ class TooLarge(BaseException):
     """The value is too large to send to the grader."""
 
 
-def plain(value: Any, leave_out: Iterable[int] = ()) -> Any:
+class AlreadyPlain(list[Any]):
+    """A list of what `plain` has given, which need not be read again."""
+
+
+def plain(value: Any, leave_out: Container[int] = ()) -> Any:
     """`leave_out` holds the ids of objects that are not to be followed into."""
-    reader = _Reader(set(leave_out) - {id(value)})
-    return reader.read(value, 0)
+    return _Reader(leave_out).read(value, 0)
 
 
 class _Reader:
-    def __init__(self, left_out: set[int]) -> None:
+    def __init__(self, left_out: Container[int]) -> None:
         self._left_out = left_out
-        self._closed = set(left_out)
+        self._open: set[int] = set()
         self._count = 0
 
     def read(self, value: Any, depth: int) -> Any:
@@ -44,19 +47,22 @@ class _Reader:
             raise TooLarge(f"it holds more than {_MOST_VALUES:,} values")
         if value is None or kind is str or kind is bool or kind is float:
             return value
+        if kind is AlreadyPlain:
+            return value
         if issubclass(kind, str):
             return str.__str__(value)
         if issubclass(kind, float):
             return float.__float__(value)
         if issubclass(kind, int):
             return int.__int__(value) if int.bit_length(value) < 10_000 else _closed(kind)
-        if depth > _DEEPEST or id(value) in self._closed or issubclass(kind, _CLOSED):
+        elsewhere = depth and (id(value) in self._open or id(value) in self._left_out)
+        if elsewhere or depth > _DEEPEST:
             return _closed(kind)
-        self._closed.add(id(value))
+        self._open.add(id(value))
         try:
             return self._read_inside(value, kind, depth + 1)
         finally:
-            self._closed.discard(id(value))
+            self._open.discard(id(value))
 
     def _read_inside(self, value: Any, kind: type, depth: int) -> Any:
         if issubclass(kind, dict):
@@ -67,6 +73,8 @@ class _Reader:
             if issubclass(kind, base):
                 items = [item for item in base.__iter__(value) if id(item) not in self._left_out]
                 return [self.read(item, depth) for item in items]
+        if issubclass(kind, _CLOSED):
+            return _closed(kind)
         fields = _fields(value, kind)
         snapshot = {TAG: kind.__name__, "fields": self._read_items(fields.items(), depth)}
         if issubclass(kind, BaseException):
@@ -77,7 +85,7 @@ class _Reader:
         read = {}
         for key, item in list(items):
             name = key if type(key) is str else str(self.read(key, depth))
-            read[name] = self.read(item, depth)
+            read[name] = item if type(item) is str else self.read(item, depth)
         return read
 
 

@@ -42,8 +42,12 @@ def line(message: Any) -> str:
     return f"{speaker}: {text}" if speaker != type(message).__name__ else text
 
 
+def text_of(message: Any) -> str:
+    return "\0".join(strings_in(message))
+
+
 def holds(message: Any, text: str) -> bool:
-    return any(text in string for string in strings_in(message))
+    return text in text_of(message)
 
 
 def is_course_format(message: Any) -> bool:
@@ -141,16 +145,16 @@ class History:
             return format_fault(message, entry) is None
         if not entry.needle:
             return True
-        others = self._result_needles() - {entry.needle}
-        return holds(message, entry.needle) and not any(holds(message, n) for n in others)
+        text, others = text_of(message), self._result_needles() - {entry.needle}
+        return entry.needle in text and not any(needle in text for needle in others)
 
     def _result_needles(self) -> set[str]:
         return {entry.needle for entry in self._entries[self._settled :] if entry.request} - {""}
 
     def _fail(self, mistake: Mistake, happened: str) -> NoReturn:
-        happened = happened.replace("{where}", self._where)
         picture = self.picture(self._last, self._where)
-        raise Failed(mistake, happened[0].upper() + happened[1:], picture)
+        where = picture.title if happened.startswith("{where}") else self._where
+        raise Failed(mistake, happened.replace("{where}", where), picture)
 
     def _explain_opening(self) -> NoReturn:
         messages, task = self._last, self._entries[0].needle

@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.checks import Failed, Mistake, Play, Run, compare, crashed, expect, show
 from grader.checks.loop import mistakes as m
-from grader.checks.loop.history import History, holds, is_course_format
+from grader.checks.loop.history import History, is_course_format, text_of
 from grader.checks.loop.limit import LIMIT_REACHED, fault_of_limit
 from grader.checks.loop.tool_runs import ENDED_BY, ToolRun, crash_during, judge_tool_runs
 from grader.checks.play import ModelCall
@@ -78,7 +78,8 @@ class Loop:
         judge_tool_runs([], run.start.tool_runs)
         earlier_tasks = self._play.student.memory.setdefault("tasks", set())
         opening = run.seen[0] if run.calls else []
-        old = [task for task in earlier_tasks - {run.task} if holds(opening, task)]
+        text = text_of(opening)
+        old = [task for task in earlier_tasks if task != run.task and task in text]
         repeated = run.task in earlier_tasks and len(opening) > 2
         earlier_tasks.add(run.task)
         if old or repeated:
