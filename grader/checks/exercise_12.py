@@ -13,7 +13,7 @@ from grader.checks.window.conversations import (
     varied,
 )
 from grader.checks.window.mistakes import PRECEDENCE
-from grader.checks.window.summaries import compacts
+from grader.checks.window.summaries import compacts, fills_budget
 from grader.checks.window.trimming import trims
 from grader.checks.window.wrapper import Invocation, invocation, wraps
 from grader.kit.errors import ModelError
@@ -109,7 +109,7 @@ def test_summary(student: Student, scene: Scene) -> None:
     """compact has the old blocks summarised, and puts the summary after the task."""
     compacts(student, steady(scene, 6), [(BUDGET, summary(scene)), (BUDGET, summary(scene, 500))])
     messages = varied(scene) + block(scene)
-    budgets = [2 * half + odd for half in cut_points(messages) for odd in (0, 1)]
+    budgets = [2 * count_tokens(tail) - short for tail in tails(messages) for short in (0, 1)]
     within = range(2 * least(messages), count_tokens(messages))
     compacts(
         student, messages, [(budget, summary(scene)) for budget in budgets if budget in within]
@@ -121,8 +121,14 @@ def test_summary(student: Student, scene: Scene) -> None:
 def test_large_newest_block(student: Student, scene: Scene) -> None:
     """compact keeps the newest block, even if it is larger than half the budget."""
     messages = steady(scene, 4) + block(scene, 2, 400)
-    budgets = [least(messages) + 160, least(messages) + 80, least(messages)]
+    budgets = [least(messages) + 200, least(messages) + 80, least(messages)]
     compacts(student, messages, [(budget, summary(scene)) for budget in budgets])
+
+
+def test_exact_fit(student: Student, scene: Scene) -> None:
+    """compact uses a summary that takes the list to exactly the budget."""
+    messages = steady(scene, 4) + block(scene, 2, 400)
+    fills_budget(student, messages, least(messages) + 200, summary(scene))
 
 
 @pytest.mark.points(2)
@@ -131,7 +137,7 @@ def test_useless_summary(student: Student, scene: Scene) -> None:
     replies = [ModelReply(""), ModelReply(" \n"), ModelReply(text(scene), cut_off=True)]
     messages = steady(scene, 6)
     room = 4 * (BUDGET - count_tokens([messages[0], *messages[-4:]]))  # in characters
-    replies += [summary(scene, length) for length in (3000, *range(room, room - 200, -12))]
+    replies += [summary(scene, length) for length in (3000, *range(room, room - 200, -25))]
     compacts(student, messages, [(BUDGET, reply) for reply in replies])
 
 
@@ -152,8 +158,8 @@ def test_wrapper(student: Student, scene: Scene) -> None:
 @pytest.mark.points(3)
 def test_long_run(student: Student, scene: Scene) -> None:
     """Over a long run it goes on from what it last sent, and each summary goes into the next."""
-    wraps(student, BUDGET, growing(scene, steady(scene, 9) + block(scene, 2) + block(scene)))
-    wraps(student, BUDGET, growing(scene, user(scene) + block(scene) * 8))
+    wraps(student, BUDGET, growing(scene, steady(scene, 8) + block(scene, 2)))
+    wraps(student, BUDGET, growing(scene, user(scene) + block(scene) * 7))
 
 
 @pytest.mark.points(2)

@@ -223,8 +223,9 @@ def test_events(trace: Trace, scene: Scene) -> None:
 
 def test_statuses(trace: Trace, scene: Scene) -> None:
     """A tool call's status says whether it was ok, redirected or an error."""
-    outcomes = [redirect(scene), scene.phrase(), ToolError(scene.phrase()), None, "Error 0 mended"]
-    trace.tells([trace.ask(*outcomes), scene.answer])
+    failure = ToolError(scene.phrase())
+    reply = trace.ask(redirect(scene), scene.phrase(), failure, None, "Error 0 was mended")
+    trace.tells([reply, scene.answer])
 
 
 def test_exit_at_limit(trace: Trace, scene: Scene) -> None:

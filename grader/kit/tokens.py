@@ -9,6 +9,7 @@ from grader.kit.errors import ModelError
 from grader.kit.messages import as_message
 
 _CHARACTERS_PER_TOKEN = 4
+_as_json = json.JSONEncoder(default=str).encode
 
 
 class ContextOverflow(ModelError):
@@ -28,5 +29,5 @@ def count_tokens(messages: Iterable[Any]) -> int:
             f"count_tokens() takes a list of messages, and was given a {type(messages).__name__}. "
             "Even a single message goes in a list."
         )
-    texts = (json.dumps(as_message(message), default=str) for message in messages)
+    texts = (_as_json(as_message(message)) for message in messages)
     return sum(math.ceil(len(text) / _CHARACTERS_PER_TOKEN) for text in texts)

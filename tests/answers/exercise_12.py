@@ -110,6 +110,7 @@ RIGHT = {
     "the course's own": BASE,
     "by index, with no label": BY_INDEX,
     "a queue, a dataclass and the longest label": WITH_A_QUEUE,
+    "a label that is dear to count": edit(BASE, "Notes on your earlier steps: ", "═" * 100),
     "a summary quoted with repr": edit(BASE, "{reply.text}", "{reply.text!r}"),
 }
 
@@ -181,6 +182,8 @@ WRONG = [
     ("not-summarised", edit(BASE, "{reply.text}", "{reply.text[:200]}")),
     ("not-summarised", edit(BASE, 'summary = {"role": "user"', 'summary = {"role": "system"')),
     ("not-summarised", edit(BASE, "[task, summary, *recent]", "[task, *recent, summary]")),
+    ("not-summarised", edit(BASE, FITS, FITS.replace("<=", "<"))),
+    ("not-summarised", edit(BASE, FITS, FITS + " // 2")),
     ("wrong-split", edit(BASE, "budget // 2,", "budget // 3,")),
     ("wrong-split", edit(BASE, "budget // 2,", "(budget + 1) // 2,")),
     ("wrong-split", edit(BASE, RECENT, "budget")),

@@ -68,7 +68,9 @@ def gate_behaves(student: Student, moves: list[Move], stray: Mistake = m.GATE_OP
             expect(value is None or value is True or value == move.args, m.WRONG_REDIRECT, refused)
             mistake = m.APPROVAL_REUSED if approved else stray
             why = "its approval was used up" if approved else "nobody had approved that request"
-            raise Failed(mistake, f"{call} got through, though {why}.", picture)
+            approvals = [write_call(*one.request) for one in earlier if one.method == "approve"]
+            other = f" The approval was for {approvals[0]}." if approvals and not approved else ""
+            raise Failed(mistake, f"{call} got through, though {why}.{other}", picture)
         if error and due:
             mistake = stray if stray is m.REQUEST_NOT_COPIED else m.APPROVAL_LOST
             raise Failed(mistake, f"{call} had an unused approval, and was stopped.", picture)

@@ -1,14 +1,18 @@
 """Seeded conversations. Their texts have fixed lengths, so a seed moves no cut point."""
 
+import json
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from grader.checks import Scene, compare
 from grader.kit.messages import Message
 from grader.kit.pictures import describe, shorten
 from grader.kit.tokens import count_tokens
 from grader.report.data import Comparison
+
+T = TypeVar("T")
 
 TEXT = re.compile(r"Note \d{4} x* end \d{4}")
 """Finds what `text` made."""
@@ -59,7 +63,15 @@ def tails(messages: Sequence[Message]) -> list[list[Message]]:
 
 def trimmed(messages: Sequence[Message], budget: int) -> list[Message] | None:
     """The longest of those that fits, if any does."""
-    return next((tail for tail in tails(messages) if count_tokens(tail) <= budget), None)
+    options = tails(messages)
+    first = bisect_left(options, True, key=lambda tail: count_tokens(tail) <= budget)
+    return options[first] if first < len(options) else None
+
+
+def copied(value: T) -> T:
+    """A deep copy of plain data, made quickly. No two of its messages are the same object."""
+    copy: T = json.loads(json.dumps(value))
+    return copy
 
 
 def cut_points(messages: Sequence[Message]) -> list[int]:

@@ -3,13 +3,14 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from grader.checks import Failed, Student, expect, show
 from grader.checks.loop import mistakes as loop
 from grader.checks.window import mistakes as m
 from grader.checks.window.conversations import TEXT, picture, tails, trimmed
-from grader.checks.window.trimming import call_on_copy, flaw, judge_kept, returned_list
+from grader.checks.window.trimming import call_on_copy, flaw, judge_kept, judging, returned_list
 from grader.kit.messages import Message, ModelReply
 from grader.kit.model import ScriptStopped
 from grader.kit.pictures import count
@@ -58,9 +59,20 @@ def compacts(student: Student, messages: list[Message], cases: list[tuple[int, G
             continue
         expect(len(seen["requests"]) <= _MOST_CALLS, m.NEEDLESS_SUMMARY, "`compact` kept asking.")
         result = returned_list(case.who, messages, budget, seen)
-        case.judge(
-            result, seen["requests"], given if isinstance(given, ModelReply) else ModelReply()
-        )
+        with judging(student, "compact"):
+            case.judge(
+                result, seen["requests"], given if isinstance(given, ModelReply) else ModelReply()
+            )
+
+
+def fills_budget(student: Student, messages: list[Message], roomy: int, reply: ModelReply) -> None:
+    """A summary that fits exactly is used. The first call finds what it costs with its label."""
+    compacts(student, messages, [(roomy, reply)])
+    (first,) = student.run(compact_at, messages, [(roomy, reply)])
+    exact = count_tokens(first["ending"].value)
+    (second,) = student.run(compact_at, messages, [(exact, reply)])
+    happened = f"A list with a summary costs {exact} tokens. At just that budget, it was not used."
+    expect(reply.text in str(second["ending"].value), m.NOT_SUMMARISED, happened)
 
 
 def judge_passed_on(raiser: str, planted: Exception, seen: dict[str, Any]) -> None:
@@ -78,7 +90,7 @@ class Compaction:
     messages: list[Message]
     budget: int
 
-    @property
+    @cached_property
     def kept(self) -> list[Message]:
         """The task and the recent blocks."""
         return trimmed(self.messages, self.budget // 2) or tails(self.messages)[-1]
@@ -111,8 +123,8 @@ class Compaction:
             happened = f"The summary {fault}, and {self.who} did not give a plain trim."
             expect(result == plain, m.BAD_SUMMARY_USED, happened, picture(title, plain, result))
             return
-        # The label may be what tips it over. A line break in it counts as two characters.
-        labelled = self._with_summary("\n" * _LONGEST_LABEL + reply.text)
+        # The label may be what tips it over. An accent takes six characters of JSON.
+        labelled = self._with_summary("é" * _LONGEST_LABEL + reply.text)
         if result == plain and count_tokens(labelled) > self.budget:
             return
         places = [at for at, one in enumerate(result) if reply.text in str(one.get("content"))]
@@ -124,7 +136,9 @@ class Compaction:
         summary, rest = result[places[0]], result[: places[0]] + result[places[0] + 1 :]
         expect(places[0], m.TASK_LOST, f"{self.who} put the summary first.", drawn)
         if found := flaw(self.messages, rest):
-            raise Failed(found[0], f"At a budget of {self.budget}, {self.who} {found[1]}.", drawn)
+            raise Failed(
+                found[0], f"At a budget of {self.budget} tokens, {self.who} {found[1]}.", drawn
+            )
         split = (
             f"At a budget of {self.budget}, the recent blocks are the last "
             f"{count(len(self.kept) - 1, 'message')}. {self.who} kept {len(rest) - 1}."

@@ -1,21 +1,35 @@
 """Calls `trim`, and judges any list that should be the task and some whole blocks."""
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from grader.checks import Failed, Mistake, Student, attempt, crashed, expect, show
 from grader.checks.loop import mistakes as loop
 from grader.checks.window import mistakes as m
-from grader.checks.window.conversations import line, picture, tails, trimmed
+from grader.checks.window.conversations import copied, line, picture, tails, trimmed
 from grader.kit.messages import Message
 from grader.kit.pictures import count
 from grader.kit.tokens import count_tokens
 
 
+@contextmanager
+def judging(student: Student, part: str) -> Iterator[None]:
+    """The parts build on each other, so a mistake is drawn only for the first that shows it."""
+    try:
+        yield
+    except Failed as finding:
+        if (
+            student.memory.setdefault("first shown in", {}).setdefault(finding.mistake, part)
+            != part
+        ):
+            finding.comparison = None
+        raise
+
+
 def call_on_copy(function: Any, messages: list[Message], *rest: Any) -> dict[str, Any]:
     """In a scenario: what `function` gives, and what it does to the list that it is handed."""
-    given = copy.deepcopy(messages)
+    given = copied(messages)
     ending = attempt(function, given, *rest)
     return {"ending": ending, "changed": given != messages, "same_list": ending.value is given}
 
@@ -36,7 +50,8 @@ def trims(student: Student, messages: list[Message], budgets: Sequence[int]) -> 
             findings.append(finding)
     if findings:  # One bug shows in different ways at different budgets. Take the most telling.
         order: list[Mistake | None] = [*m.PRECEDENCE]
-        raise min(findings, key=lambda finding: order.index(finding.mistake))
+        with judging(student, "trim"):
+            raise min(findings, key=lambda finding: order.index(finding.mistake))
 
 
 def returned_list(

@@ -1,15 +1,14 @@
 """Sends conversations through a `CompactingModel`, as a loop would, and judges each call."""
 
-import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.checks import Failed, Scene, Snapshot, Student, attempt, crashed, expect, show
 from grader.checks.loop import mistakes as loop
 from grader.checks.window import mistakes as m
-from grader.checks.window.conversations import TEXT, picture, text, trimmed
+from grader.checks.window.conversations import TEXT, copied, picture, text, trimmed
 from grader.checks.window.summaries import Compaction, Given, Listener, judge_passed_on
-from grader.checks.window.trimming import returned_list
+from grader.checks.window.trimming import judging, returned_list
 from grader.kit.messages import Message, ModelReply
 from grader.kit.tokens import count_tokens
 
@@ -40,7 +39,7 @@ def invoke_each(code: Any, budget: int, calls: list[Invocation]) -> list[dict[st
         model.will_give(call.reply)
         summarizer.will_give(call.summary)
         history = histories[call.wrapper]
-        history[:] = copy.deepcopy(call.messages)
+        history[:] = copied(call.messages)
         ending = attempt(wrappers[call.wrapper].invoke, history)
         planted = ending.error is call.reply or ending.error is call.summary
         heard = {"sent": model.heard, "requests": summarizer.heard}
@@ -85,7 +84,8 @@ def wraps(student: Student, budget: int, calls: list[Invocation]) -> None:
             expect(not grown or sent != memory.sent, m.NEW_MESSAGES_LOST, same)
             _judge_memory(number, call, case, sent, seen["requests"])
             summary = call.summary if isinstance(call.summary, ModelReply) else ModelReply()
-            case.judge(sent, seen["requests"], summary)
+            with judging(student, "wrapper"):
+                case.judge(sent, seen["requests"], summary)
             memories[call.wrapper] = Memory(call.messages, sent)
 
 
