@@ -64,6 +64,7 @@ class Used:
     """What came of one call through a registry. `runs` holds ("function" or "handler", args)."""
 
     runs: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    starts_empty: bool = True
     has_entry: bool = False
     entry_is_async: bool = False
     value: Any = None
@@ -81,6 +82,8 @@ async def use(
     `gives` is an expression: the tool's result, or what it raises. A handler in `options` is
     given by its `def` line.
     """
+    if isinstance(held := registry.tools(), dict) and held:
+        return Used(starts_empty=False)
     used, outcome = Used(), eval(gives, dict(_NAMES))
 
     def body(who: str) -> Callable[[dict[str, Any]], Any]:

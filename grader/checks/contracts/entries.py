@@ -42,6 +42,7 @@ class Use:
         mode = f" with on_error={options['on_error']!r}" if "on_error" in options else ""
         handler = f", with the handler `{self._handler}`" if self._handler else ""
         self.given = f"`{header}` was registered{mode}{handler}. For `{request}`,"
+        expect(seen.starts_empty, mistakes.REGISTRY_SHARED, "A new registry already holds tools.")
         if not seen.has_entry:
             by_handler = self._handler and name_in(self._handler) in str(seen.value)
             raise Failed(
