@@ -1,7 +1,7 @@
 """Grades every mutant of every solution: python -m benchmarks.mutants [EXERCISE ...]
 
 cosmic-ray makes the mutants. One that passes is either a missing check, or behaves the same within
-the contract and has a line in equivalent-mutants.toml that says why.
+the contract and has a line in equivalent-mutants/EXERCISE.toml: "the mutated line" = "why".
 """
 
 import itertools
@@ -18,7 +18,10 @@ from grader.engine.verdict import CONFUSED
 from tests.answers import solution
 from tests.support import submission, using_grader
 
-EQUIVALENT = tomllib.loads(Path(__file__).with_name("equivalent-mutants.toml").read_text("utf-8"))
+EQUIVALENT = {
+    path.stem: tomllib.loads(path.read_text("utf-8"))
+    for path in Path(__file__).with_name("equivalent-mutants").glob("*.toml")
+}
 
 
 def mutants(source: str) -> Iterator[tuple[str, str]]:

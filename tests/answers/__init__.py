@@ -5,6 +5,7 @@ Each module has `RIGHT`, a dict from a style's name to its source, and `WRONG`, 
 """
 
 import json
+import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -19,8 +20,10 @@ def edit(source, *pairs):
 
 
 def solution(exercise_id):
-    """The import and answer cells of the course's own solution, as one script."""
+    """The course's own solution as one script, without its worked examples."""
     notebook = json.loads((ROOT / "solutions" / f"{exercise_id}.ipynb").read_text("utf-8"))
     cells = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"]
     last = max(at for at, cell in enumerate(cells) if "### BEGIN SOLUTION" in cell)
-    return "\n\n\n".join(cells[: last + 1]) + "\n"
+    examples = re.compile(r"^\s*assert |^check\(", re.MULTILINE)
+    kept = [c for c in cells[: last + 1] if "### BEGIN SOLUTION" in c or not examples.search(c)]
+    return "\n\n\n".join(kept) + "\n"
