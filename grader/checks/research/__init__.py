@@ -1,0 +1,1 @@
+"""Exercise 16: the scenarios, checks and mistakes of the research agent."""
