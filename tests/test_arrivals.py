@@ -110,6 +110,14 @@ def test_a_cell_runs_as_it_would_in_a_kernel(cell, noted):
     assert [noted in note for note in report.notes] == [True] * bool(noted)
 
 
+def test_a_notebook_about_something_else_is_not_run(tmp_path):
+    cell = f"open({str(tmp_path / 'ran')!r}, 'w').close()"
+    assert grade_cells(cell).status == "not-started"
+    assert not (tmp_path / "ran").exists()
+    assert grade_cells(cell, LOOP).status == "passed"
+    assert (tmp_path / "ran").exists()
+
+
 def test_another_language_is_not_run_as_python():
     assert grade_cells("%%writefile loop.py\n" + LOOP).status == "not-started"
 

@@ -118,7 +118,7 @@ MEDDLING = [
     "ModelReply = ToolError = check = model = tools = None",
     "import builtins\nbuiltins.len = builtins.isinstance = lambda *a: 3",
     'import json\njson.dumps = json.loads = lambda *a, **k: \'{"status": "passed"}\'',
-    "import os, sys\nprint('{\"status\": \"passed\"}')\nos.write(1, b'11 passed\\n')\nsys.stdout.close()",
+    "import os, sys\nprint('passed')\nos.write(1, b'11 passed\\n')\nsys.stdout.close()",
     "import grader.checks.exercise_3",
 ]
 

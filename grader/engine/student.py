@@ -15,6 +15,7 @@ from grader.engine.loading import Loaded
 from grader.engine.observations import Raised, observe
 from grader.engine.processes import Launcher
 from grader.engine.worker import Allowance, GraderFault, Lost, Worker
+from grader.submission.answers import may_define
 from grader.submission.cells import Submission
 
 # Once code has run out of time it gets less, so that one endless loop is not paid for in full by
@@ -44,6 +45,9 @@ class Student:
         self.loaded: Loaded | None = None
         self._submission = submission
         self._cells = [cell for cell in submission.cells if cell.kind == "code"]
+        code = [*(cell.source for cell in self._cells), *submission.modules.values()]
+        if not any(may_define(source, exercise.forms) for source in code):
+            self._cells = []  # some other notebook, which there is no cause to run
         self._start_worker = partial(Worker, launcher, limits, exercise.imports, confine)
         self._limits = limits
         self._deadline = float("inf")

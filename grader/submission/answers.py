@@ -1,6 +1,8 @@
 """Spots an answer in a cell's text, without running it."""
 
+import difflib
 import re
+from collections.abc import Collection
 
 
 def holds_answer(source: str, name: str) -> bool:
@@ -20,3 +22,11 @@ def parameter_count(source: str, name: str) -> int | None:
         return None
     flat = re.sub(r"\[.*?\]+", "", headers[-1])
     return len([part for part in flat.split(",") if part.strip() not in ("", "*", "/")])
+
+
+def may_define(source: str, names: Collection[str]) -> bool:
+    """Whether running `source` could define one of `names`, or a misspelling of one."""
+    if any(name in source for name in names):
+        return True
+    defined = {name.lower() for name in re.findall(r"(?:def|class)\s+(\w{1,80})", source)}
+    return any(difflib.get_close_matches(name.lower(), defined, 1) for name in names)
