@@ -120,12 +120,19 @@ def time_class(work: Path, size: int, *options: str) -> Timing:
     return timing
 
 
+def time_overview(home: Path, forget: bool) -> Timing:
+    if forget:
+        (home / ".agent-loop-lab" / "standings.json").unlink(missing_ok=True)
+    return run([GRADE], home, "16 of 16 passed")
+
+
 def time_student(home: Path) -> dict[str, Timing]:
     return {
         "grade exercise-3": median(10, lambda: run([GRADE, "exercise-3"], home, "passed")),
         "a repeated check()": time_check(home),
         "a save under grade watch": time_watch(home),
-        "grade, 16 solved": median(5, lambda: run([GRADE], home, "16 of 16 passed")),
+        "grade, 16 solved, none seen before": median(5, lambda: time_overview(home, forget=True)),
+        "grade, 16 solved, unchanged": median(5, lambda: time_overview(home, forget=False)),
     }
 
 
@@ -148,6 +155,7 @@ def print_targets(timings: dict[str, Timing]) -> None:
     peer = min(seconds["otter check"], seconds["nbgrader validate"])
     autograde = seconds["nbgrader autograde, each further notebook"]
     one, small, large = (timings[f"grade {n}"] for n in ("exercise-3", "class, 300", "class, 3000"))
+    first, again = (seconds[f"grade, 16 solved, {n}"] for n in ("none seen before", "unchanged"))
     print("\n| ratio | measured | target | |\n|---|---|---|---|")
     for name, ratio, least, most in [
         ("faster peer / grade exercise-3", peer / one.seconds, 10, None),
@@ -161,7 +169,8 @@ def print_targets(timings: dict[str, Timing]) -> None:
             None,
             1.5,
         ),
-        ("16 exercises / one", seconds["grade, 16 solved"] / one.seconds, None, 3),
+        ("16 new exercises / one", first / one.seconds, None, 3),
+        ("16 unchanged exercises / one", again / one.seconds, None, 3),
         ("3000 students / 300, time", large.seconds / small.seconds, None, 11),
         ("3000 students / 300, memory", large.megabytes / small.megabytes, None, 1.5),
     ]:

@@ -135,6 +135,16 @@ def test_the_overview_names_the_next_thing_to_do(home):
     assert "Next: read lessons/01-one-tool-call.ipynb" in shown
 
 
+def test_the_overview_runs_a_passing_notebook_again_only_once_it_has_changed(home):
+    runs = home / "runs.txt"
+    counted = f"with open({str(runs)!r}, 'a') as file: file.write('x')\n"
+    answer(home, counted + LOOP)
+    assert ["1 of 16 passed" in grade(cwd=home).stdout for _ in range(2)] == [True, True]
+    assert runs.read_text() == "x"
+    answer(home, counted + OFF_BY_ONE)
+    assert "0 of 16 passed" in grade(cwd=home).stdout
+
+
 def test_hints_come_one_at_a_time_for_the_exercise_at_hand(home):
     answer(home, OFF_BY_ONE)
     shown = [grade("hint", *typed, cwd=home).stdout for typed in ([], ["3"], ["3"], ["3"])]

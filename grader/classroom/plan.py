@@ -1,13 +1,10 @@
 """What the command and its grading processes tell each other."""
 
-import hashlib
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.classroom.private import files_below
 from grader.classroom.results import Json, StudentResult
-from grader.course.course import PACKAGE, Course
+from grader.course.course import Course
 from grader.engine.confinement import Confinement
 
 Known = dict[str, Json]
@@ -32,18 +29,3 @@ class Marked:
     result: StudentResult
     fresh: Known = field(default_factory=dict)
     reused: int = 0
-
-
-def setup_digest(course: Course, private_folder: Path | None) -> str:
-    """Changes with the grader's code, the checks, the limits and the points, and not with where
-    they are kept."""
-    settings = sys.version_info[:2], course.limits, sorted(course.points.items())
-    digest = hashlib.sha256(ascii(settings).encode())
-    for folder in (PACKAGE, course.root and course.root / "checks", private_folder):
-        digest.update(b"\0")
-        for path in files_below(folder) if folder else []:
-            assert folder
-            if folder != PACKAGE or path.suffix in (".py", ".ini"):
-                name, content = path.relative_to(folder).as_posix(), path.read_bytes()
-                digest.update(ascii((name, len(content))).encode() + content)
-    return digest.hexdigest()

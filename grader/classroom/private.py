@@ -4,18 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.course.course import Course, UsageError
+from grader.course.digest import files_below
 from grader.report.data import Report
 from grader.submission.names import exercise_in_file_name
-
-
-def files_below(folder: Path) -> list[Path]:
-    """Every file, leaving out hidden ones and Python's caches."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts)
-        and path.is_file()
-    )
 
 
 def private_checks(course: Course, folder: Path) -> dict[str, list[Path]]:

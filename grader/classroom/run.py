@@ -8,13 +8,14 @@ from pathlib import Path
 
 from grader.classroom.download import open_download
 from grader.classroom.outputs import recorded_seed
-from grader.classroom.plan import Plan, setup_digest
+from grader.classroom.plan import Plan
 from grader.classroom.pool import Pool, TempFolders, cores
 from grader.classroom.private import private_checks
 from grader.classroom.results import ClassResults, Heading, Topic
 from grader.classroom.roster import Roster, read_roster
 from grader.classroom.store import Store
 from grader.course.course import Course, UsageError
+from grader.course.digest import setup_digest
 from grader.engine.confinement import plan_confinement
 
 

@@ -63,7 +63,7 @@ def overview(_: argparse.Namespace) -> int:
     if course.workspace is None:
         say("There is no workspace here yet. `grade lab` makes one, and opens the course.")
         return 0
-    reports = graded(course, lambda grader: [_grade(grader, id) for id in course.checks])
+    reports = _standings(course)
     from grader.report.terminal import make_console, show_progress
 
     show_progress(make_console(), reports, next_of_all(course, reports))
@@ -104,7 +104,7 @@ def hint(arguments: argparse.Namespace) -> int:
 
     course = find_course()
     typed = arguments.exercise
-    exercise_id = course.exercise_id(typed) if typed else graded(course, _exercise_at_hand)
+    exercise_id = course.exercise_id(typed) if typed else _exercise_at_hand(course)
     if exercise_id is None:
         say("Every exercise passes. To see one's hints anyway, name it: `grade hint 3`.")
         return 0
@@ -142,15 +142,19 @@ def _grade(grader: "Grader", exercise_id: str, path: Path | None = None) -> Repo
     return one_exercise.grade(grader, exercise_id, path, new_seed())
 
 
-def _exercise_at_hand(grader: "Grader") -> str | None:
+def _standings(course: Course) -> list[Report]:
+    from grader.course.standings import standings
+
+    return standings(course, lambda ids: graded(course, lambda g: [_grade(g, id) for id in ids]))
+
+
+def _exercise_at_hand(course: Course) -> str | None:
     """The first exercise that is begun and does not pass, or else the first not begun."""
-    waiting = None
-    for exercise_id in grader.course.checks:
-        status = _grade(grader, exercise_id).status
-        if status == "failed":
-            return exercise_id
-        waiting = waiting or (exercise_id if status != "passed" else None)
-    return waiting
+    if course.workspace is None:
+        raise UsageError("There is no workspace here. Name the exercise, as in: grade hint 3")
+    waiting = [report for report in _standings(course) if report.status != "passed"]
+    waiting.sort(key=lambda report: report.status != "failed")
+    return waiting[0].exercise if waiting else None
 
 
 def _watch(grader: "Grader", folder: Path, only: str | None) -> None:

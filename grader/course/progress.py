@@ -17,31 +17,36 @@ class Progress:
 
     def take_hint(self, exercise_id: str, total: int) -> int:
         """Count one more hint as shown, and return how many now are."""
-        self._read()
+        if self._path:
+            self._read(self._path)
         before = self._data["hints"].get(exercise_id)
         shown = min(total, (max(before, 0) if type(before) is int else 0) + 1)
         self._data["hints"][exercise_id] = shown
-        self._write()
+        if self._path:
+            write_json(self._path, self._data)
         return shown
 
-    def _read(self) -> None:
-        if self._path is None:
-            return
-        with contextlib.suppress(OSError):
-            try:
-                data = json.loads(self._path.read_bytes())
-            except ValueError:
-                data = None
-            if isinstance(data, dict) and isinstance(data.get("hints"), dict):
-                self._data = data
-            else:
-                self._path.replace(self._path.with_suffix(".damaged"))
+    def _read(self, path: Path) -> None:
+        data = read_json(path)
+        if isinstance(data, dict) and isinstance(data.get("hints"), dict):
+            self._data = data
+        else:
+            with contextlib.suppress(OSError):
+                path.replace(path.with_suffix(".damaged"))
 
-    def _write(self) -> None:
-        if self._path is None:
-            return
-        with contextlib.suppress(OSError):
-            self._path.parent.mkdir(exist_ok=True)
-            draft = self._path.with_suffix(".draft")
-            draft.write_text(json.dumps(self._data, indent=1), encoding="utf-8")
-            draft.replace(self._path)
+
+def read_json(path: Path) -> Any:
+    """None for a file that is missing or damaged."""
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def write_json(path: Path, data: Any) -> None:
+    """Write the whole file, or nothing."""
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(exist_ok=True)
+        draft = path.with_suffix(".draft")
+        draft.write_text(json.dumps(data, indent=1), encoding="utf-8")
+        draft.replace(path)

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from grader.classroom import plan
 from grader.classroom.outputs import claim
+from grader.course import digest
 from grader.course.course import find_course
 from grader.engine.confinement import plan_confinement
 from tests.classroom.classes import (
@@ -75,12 +75,12 @@ def test_a_change_of_confinement_grades_everyone_again(kept):
 def test_the_setup_covers_the_grader_and_all_checks(tmp_path, monkeypatch):
     files = ["package/engine.py", "course/checks/mine.py", "private/cases.txt"]
     write_folder(tmp_path, dict.fromkeys(files, b"before"))
-    monkeypatch.setattr(plan, "PACKAGE", tmp_path / "package")
+    monkeypatch.setattr(digest, "PACKAGE", tmp_path / "package")
     course = replace(find_course(tmp_path), root=tmp_path / "course")
-    digests = {plan.setup_digest(course, tmp_path / "private")}
+    digests = {digest.setup_digest(course, tmp_path / "private")}
     for name in files:
         (tmp_path / name).write_bytes(b"after")
-        digests.add(plan.setup_digest(course, tmp_path / "private"))
+        digests.add(digest.setup_digest(course, tmp_path / "private"))
     assert len(digests) == 4
 
 
