@@ -1,15 +1,11 @@
 """Checks for exercise 14: wire formats."""
 
-from collections.abc import Callable
-
 import pytest
 
 from grader.checks import Exercise, Scene, Student
-from grader.checks.wire.conversations import Conversations
 from grader.checks.wire.mistakes import PRECEDENCE
 from grader.checks.wire.reading import Reading
-from grader.checks.wire.writing import judge_writing
-from grader.kit.messages import Message
+from grader.checks.wire.writing import Writing
 
 EXERCISE = Exercise(
     title="Wire formats",
@@ -33,123 +29,74 @@ EXERCISE = Exercise(
     mistakes=PRECEDENCE,
 )
 
-Choice = Callable[[Conversations], list[list[Message]]]
+
+@pytest.fixture(params=["anthropic", "gemini"])
+def provider(request: pytest.FixtureRequest) -> str:
+    return str(request.param)
 
 
-def writes(provider: str, student: Student, scene: Scene, choose: Choice) -> None:
-    for messages in choose(Conversations(provider, scene)):
-        judge_writing(student, provider, messages)
+@pytest.fixture
+def reading(provider: str, student: Student, scene: Scene) -> Reading:
+    return Reading(provider, student, scene)
 
 
-def test_from_anthropic_text(student: Student, scene: Scene) -> None:
-    """from_anthropic gives all the text, and none of the thinking."""
-    Reading("anthropic", student, scene).text()
+@pytest.fixture
+def writing(provider: str, student: Student, scene: Scene) -> Writing:
+    return Writing(provider, student, scene)
 
 
-def test_from_anthropic_calls(student: Student, scene: Scene) -> None:
-    """from_anthropic gives every call, with its arguments and an id."""
-    Reading("anthropic", student, scene).calls()
+def test_reads_text(reading: Reading) -> None:
+    """from_{provider} gives all the text, and none of the thinking."""
+    reading.text()
 
 
-def test_from_anthropic_provider_data(student: Student, scene: Scene) -> None:
-    """from_anthropic keeps the pieces untouched in provider_data."""
-    Reading("anthropic", student, scene).provider_data()
+def test_reads_calls(reading: Reading) -> None:
+    """from_{provider} gives every call, with its arguments and an id."""
+    reading.calls()
 
 
-def test_from_anthropic_endings(student: Student, scene: Scene) -> None:
-    """from_anthropic copes with a reply that is cut off or empty."""
-    Reading("anthropic", student, scene).endings()
+def test_reads_provider_data(reading: Reading) -> None:
+    """from_{provider} keeps the pieces untouched in provider_data."""
+    reading.provider_data()
 
 
-def test_from_anthropic_failures(student: Student, scene: Scene) -> None:
-    """from_anthropic raises a ModelError for a failed response."""
-    Reading("anthropic", student, scene).failures()
+def test_reads_endings(reading: Reading) -> None:
+    """from_{provider} copes with a reply that is cut off or empty."""
+    reading.endings()
 
 
-@pytest.mark.points(2)
-def test_to_anthropic_plain(student: Student, scene: Scene) -> None:
-    """to_anthropic writes text, a call and its result."""
-    writes("anthropic", student, scene, Conversations.plain)
-
-
-@pytest.mark.points(2)
-def test_to_anthropic_several_calls(student: Student, scene: Scene) -> None:
-    """to_anthropic puts the results of one reply in one turn."""
-    writes("anthropic", student, scene, Conversations.several_calls)
-
-
-def test_to_anthropic_failures(student: Student, scene: Scene) -> None:
-    """to_anthropic marks the failures, and only those."""
-    writes("anthropic", student, scene, Conversations.failures)
-
-
-def test_to_anthropic_blanks(student: Student, scene: Scene) -> None:
-    """to_anthropic sends no blank text and no empty turn."""
-    writes("anthropic", student, scene, Conversations.blanks)
-
-
-def test_to_anthropic_borrowed_ids(student: Student, scene: Scene) -> None:
-    """to_anthropic copes with ids that recur or have odd characters."""
-    writes("anthropic", student, scene, Conversations.borrowed_ids)
-
-
-def test_to_anthropic_provider_data(student: Student, scene: Scene) -> None:
-    """to_anthropic sends Anthropic's own pieces back, and nobody else's."""
-    writes("anthropic", student, scene, Conversations.provider_data)
-
-
-def test_from_gemini_text(student: Student, scene: Scene) -> None:
-    """from_gemini gives all the text, and none of the thinking."""
-    Reading("gemini", student, scene).text()
-
-
-def test_from_gemini_calls(student: Student, scene: Scene) -> None:
-    """from_gemini gives every call, with its arguments and an id."""
-    Reading("gemini", student, scene).calls()
-
-
-def test_from_gemini_provider_data(student: Student, scene: Scene) -> None:
-    """from_gemini keeps the pieces untouched in provider_data."""
-    Reading("gemini", student, scene).provider_data()
-
-
-def test_from_gemini_endings(student: Student, scene: Scene) -> None:
-    """from_gemini copes with a reply that is cut off or empty."""
-    Reading("gemini", student, scene).endings()
-
-
-def test_from_gemini_failures(student: Student, scene: Scene) -> None:
-    """from_gemini raises a ModelError for a failed response."""
-    Reading("gemini", student, scene).failures()
+def test_reads_failures(reading: Reading) -> None:
+    """from_{provider} raises a ModelError for a failed response."""
+    reading.failures()
 
 
 @pytest.mark.points(2)
-def test_to_gemini_plain(student: Student, scene: Scene) -> None:
-    """to_gemini writes text, a call and its result."""
-    writes("gemini", student, scene, Conversations.plain)
+def test_writes_plain(writing: Writing) -> None:
+    """to_{provider} writes text, a call and its result."""
+    writing.judge(writing.conversations.plain())
 
 
 @pytest.mark.points(2)
-def test_to_gemini_several_calls(student: Student, scene: Scene) -> None:
-    """to_gemini puts the results of one reply in one turn."""
-    writes("gemini", student, scene, Conversations.several_calls)
+def test_writes_several_calls(writing: Writing) -> None:
+    """to_{provider} puts the results of one reply in one turn."""
+    writing.judge(writing.conversations.several_calls())
 
 
-def test_to_gemini_failures(student: Student, scene: Scene) -> None:
-    """to_gemini marks the failures, and only those."""
-    writes("gemini", student, scene, Conversations.failures)
+def test_writes_failures(writing: Writing) -> None:
+    """to_{provider} marks the failures, and only those."""
+    writing.judge(writing.conversations.failures())
 
 
-def test_to_gemini_blanks(student: Student, scene: Scene) -> None:
-    """to_gemini sends no blank text and no empty turn."""
-    writes("gemini", student, scene, Conversations.blanks)
+def test_writes_blanks(writing: Writing) -> None:
+    """to_{provider} sends no blank text and no empty turn."""
+    writing.judge(writing.conversations.blanks())
 
 
-def test_to_gemini_borrowed_ids(student: Student, scene: Scene) -> None:
-    """to_gemini names each result rightly when ids recur."""
-    writes("gemini", student, scene, Conversations.borrowed_ids)
+def test_writes_borrowed_ids(writing: Writing) -> None:
+    """to_{provider} copes with ids that recur or have odd characters."""
+    writing.judge(writing.conversations.borrowed_ids())
 
 
-def test_to_gemini_provider_data(student: Student, scene: Scene) -> None:
-    """to_gemini sends Gemini's own pieces back, and nobody else's."""
-    writes("gemini", student, scene, Conversations.provider_data)
+def test_writes_provider_data(writing: Writing) -> None:
+    """to_{provider} sends the provider's own pieces back, and nobody else's."""
+    writing.judge(writing.conversations.provider_data())

@@ -1,7 +1,8 @@
 """A stand-in for what each provider refuses. The rules are theirs, and the wording is ours.
 
 It covers text and tool calls, and was built from the providers' documentation, their SDKs and
-reported errors. docs/real-models.md lists what has been run for real.
+reported errors. Where a server may be more forgiving than its documentation, this is not.
+docs/real-models.md lists what has been run for real.
 """
 
 import re

@@ -20,7 +20,9 @@ _SOMETIMES = {
 
 def _scenario(code: Any, name: str, given: Any, times: int) -> dict[str, Any]:
     first = attempt(getattr(code, name), given)
-    value = copy.deepcopy(first.value) if isinstance(first.value, list) else first.value
+    value = first.value
+    if times > 1:  # a later call may add to the very list that the first returned
+        value = attempt(copy.deepcopy, value).value or value
     again = [attempt(getattr(code, name), given).value for _ in range(times - 1)]
     return {
         "value": value,

@@ -3,15 +3,29 @@
 from collections import Counter
 from typing import Any
 
-from grader.checks import Failed, Mistake, Student, compare, expect, show
+from grader.checks import Failed, Mistake, Scene, Student, compare, expect, show
 from grader.checks.wire import mistakes as m
+from grader.checks.wire.conversations import Conversations
 from grader.checks.wire.convert import convert
 from grader.checks.wire.pieces import MODEL_ROLE, Piece, call_piece, read_piece, read_turns
 from grader.kit.messages import Message
 from grader.kit.provider_rules import ANTHROPIC_ID
 
 
-def judge_writing(student: Student, provider: str, messages: list[Message]) -> None:
+class Writing:
+    def __init__(self, provider: str, student: Student, scene: Scene) -> None:
+        self.provider = provider
+        self.student = student
+        self.conversations = Conversations(provider, scene)
+
+    def judge(self, conversations: list[list[Message]]) -> None:
+        for messages in conversations:
+            _judge_with_and_without_foreign_data(self.student, self.provider, messages)
+
+
+def _judge_with_and_without_foreign_data(
+    student: Student, provider: str, messages: list[Message]
+) -> None:
     """Another provider's data is the cause of a failure that goes away without it."""
     own_only = [_without_foreign_data(provider, message) for message in messages]
     _judge(student, provider, own_only)
