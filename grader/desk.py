@@ -22,6 +22,7 @@ from grader.report.terminal import report_text
 from grader.report.wording import standing
 from grader.submission.cells import Cell, Submission, Unreadable
 from grader.submission.definitions import source_of
+from grader.submission.names import exercise_typed
 from grader.submission.read import own_modules, read_submission
 
 
@@ -37,14 +38,14 @@ class Desk:
         for line in sys.stdin:
             request = json.loads(line)
             try:
-                exercise = self._course.exercise_id(request.pop("exercise"))
-                answer = getattr(self, request.pop("do"))(exercise, **request)
+                answer = getattr(self, request.pop("do"))(**request)
             except (UsageError, GraderFault) as error:
                 answer = {"error": str(error)}
             print(json.dumps(answer), file=replies, flush=True)
 
     def describe(self, exercise: str, cwd: str) -> dict[str, Any]:
-        return {"names": list(declared(self._course, exercise).forms)}
+        exercise = self._course.exercise_id(exercise)
+        return {"id": exercise, "names": list(declared(self._course, exercise).forms)}
 
     def check(
         self,
@@ -68,6 +69,7 @@ class Desk:
         return {"text": text, "html": html, "status": report.status}
 
     def hint(self, exercise: str, cwd: str) -> dict[str, Any]:
+        exercise = self._course.exercise_id(exercise)
         hints = declared(self._course, exercise).hints
         shown = list(hints[: self._progress.take_hint(exercise, len(hints))])
         more = len(shown) < len(hints)
@@ -76,7 +78,10 @@ class Desk:
         return {"text": "\n".join([*lines, footer]), "html": hints_html(shown, len(hints), footer)}
 
     def definitions(self, exercise: str, cwd: str, name: str) -> dict[str, Any]:
-        names = list(declared(self._course, exercise).forms)
+        if not (found := exercise_typed(exercise, self._course.checks)):
+            says = f"Using the stand-in for {name}: this course has no {exercise}."
+            return {"says": says, "source": None}
+        exercise, names = found, list(declared(self._course, found).forms)
         if name not in names:
             raise UsageError(f"{exercise} defines {', '.join(names)}, and not {name}.")
         saved = self._grade_saved(exercise, None)

@@ -85,9 +85,11 @@ def test_my_solution_gives_only_work_that_passes_and_none_of_its_experiments(run
     answer = edit(LOOP, '"LIMIT_REACHED"', "LIMIT")
     write_notebook(saved / "exercise-3.ipynb", "LIMIT = 'LIMIT_REACHED'\nreply = input()", answer)
     write_notebook(saved / "exercise-2.ipynb", "def run_agent(model, tools, task): return 1")
-    own, stand_in = run(
+    own, stand_in, unreleased = run(
         "print(my_solution(3, 'run_agent', otherwise=None)(None, {}, 'Hi', 0))",
         "print(my_solution(2, 'run_agent', otherwise='spare'))",
+        "print(my_solution('exercise-99', 'run_agent', otherwise='spare'))",
     )
     assert own == "Using your own run_agent, from exercise-3.\nLIMIT_REACHED\n"
+    assert unreleased.endswith("this course has no exercise-99.\nspare\n")
     assert stand_in.endswith("does not pass yet.\nspare\n")

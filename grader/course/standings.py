@@ -20,7 +20,10 @@ def standings(course: Course, grade: Callable[[Sequence[str]], list[Report]]) ->
     assert course.workspace
     path = course.workspace / ".agent-loop-lab" / "standings.json"
     setup = setup_digest(course, None)
-    keys = {id: _key(course, id, setup) for id in course.checks}
+    # An instructor's own folder may hold only their own exercises.
+    own_only = course.is_source and course.workspace == course.root
+    ids = [id for id in course.checks if not own_only or course.notebook(id).exists()]
+    keys = {id: _key(course, id, setup) for id in ids}
     try:
         known = read_json(path)
         reports = {id: Report.from_json(known[key]) for id, key in keys.items() if key in known}
@@ -42,7 +45,5 @@ def _key(course: Course, exercise_id: str, setup: str) -> str | None:
         submission = read_submission(course.notebook(exercise_id), course.limits.notebook_mb)
     except Unreadable:
         return None
-    modules = sorted(submission.modules.items())
-    return hashlib.sha256(
-        ascii((setup, exercise_id, submission.cells, modules)).encode()
-    ).hexdigest()
+    parts = setup, exercise_id, submission.cells, sorted(submission.modules.items())
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()

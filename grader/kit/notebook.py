@@ -28,7 +28,7 @@ def check(exercise: str | int, *, seed: int | None = None) -> None:
     answer = _ask(
         {
             "do": "check",
-            "exercise": str(exercise),
+            "exercise": about["id"],
             "seed": seed,
             "objects": base64.b64encode(captured.objects).decode(),
             "cells": captured.cells,
