@@ -16,6 +16,7 @@ from tests.support import ROOT, submission, using_grader
 
 CAPSTONE = read_submission(ROOT / "solutions" / "exercise-16.ipynb", 100)
 CELLS = [cell.source for cell in CAPSTONE.cells if cell.kind == "code"]
+ATTENDED = f"import os\ndel os.environ[{UNATTENDED!r}]\n"
 PARTS = re.findall(r'my_solution\("(exercise-\d+)", "(\w+)"', "\n".join(CELLS))
 
 
@@ -106,25 +107,43 @@ def server():
         server.shutdown()
 
 
-def test_the_lesson_goes_live_in_a_finished_workspace(server, tmp_path, monkeypatch):
-    pytest.importorskip("openai")
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+@pytest.fixture
+def workspace(tmp_path):
+    """A student's folder, in which the capstone and all its parts are finished."""
     for folder in ("lessons", "exercises"):
         (tmp_path / folder).mkdir()
     for exercise in {"exercise-16", *(exercise for exercise, _ in PARTS)}:
         name = f"{exercise}.ipynb"
         (tmp_path / "exercises" / name).write_bytes((ROOT / "solutions" / name).read_bytes())
+    return tmp_path
 
+
+def test_check_passes_a_running_notebook_that_uses_its_own_parts(workspace):
+    path = workspace / "exercises" / "exercise-16.ipynb"
+    notebook = read_notebook(path)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    code[0].source = ATTENDED + code[0].source
+    run_in_kernel(notebook, path)
+
+    outputs = [output for cell in code for output in cell.outputs]
+    assert sum(output.get("text", "").count("Using your own") for output in outputs) == len(PARTS)
+    [checked] = [cell for cell in code if cell.source.startswith("check(")]
+    assert checked.outputs[-1].metadata["status"] == "passed"
+
+
+def test_the_lesson_goes_live(server, workspace, monkeypatch):
+    pytest.importorskip("openai")
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     lesson = read_notebook(ROOT / "lessons" / "16-capstone.ipynb")
     *_, settings, live = [cell for cell in lesson.cells if cell.cell_type == "code"]
     settings.source = edit(
-        f"import os\ndel os.environ[{UNATTENDED!r}]\n{settings.source}",
+        ATTENDED + settings.source,
         *("GO_LIVE = False", "GO_LIVE = True"),
         *("http://127.0.0.1:8080", server.address),
         *("REAL_SEARCH_URL = None", f"REAL_SEARCH_URL = '{server.address}/search'"),
     )
-    run_in_kernel(lesson, tmp_path / "lessons" / "16-capstone.ipynb")
+    run_in_kernel(lesson, workspace / "lessons" / "16-capstone.ipynb")
 
     said, shown = live.outputs
     assert said.text.count("Using your own") == 9

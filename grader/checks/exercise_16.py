@@ -43,6 +43,8 @@ EXERCISE = Exercise(
     imports=[
         "bs4",
         "grader.kit.web.job",
+        "grader.kit.web.pretend",
+        "grader.kit.web.report",
         "grader.kit.web.stand_ins",
         "grader.stage.fake_time",
         "pydantic.fields",

@@ -285,7 +285,8 @@ _EDITS = {
         ("page = job.pages[url] = await", "page = await"),
         (
             '    return {"url": url, "title": page',
-            '    page["text"] = clip(page["text"], PAGE_LIMIT)\n    return {"url": url, "title": page',
+            '    page["text"] = clip(page["text"], PAGE_LIMIT)\n'
+            '    return {"url": url, "title": page',
         ),
         (
             '        return {"url": url, "error"',
@@ -367,6 +368,7 @@ _EDITS = {
         ),
     ],
     "wrong-calls-run": [
+        ("max_steps - step,", "max_steps - step - 1,"),
         ("elif len(calls) > 1 and", "elif False and"),
         ('any(call["name"] == TERMINAL for call in calls)', 'calls[0]["name"] == TERMINAL'),
         ("    if stop_reason:", "    if False:"),

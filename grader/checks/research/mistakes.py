@@ -183,7 +183,7 @@ WRONG_CALLS_RUN = Mistake(
     "wrong-calls-run",
     "Calls are run that should be declined, or the other way round",
     "A report beside other calls has not seen their results, and a cut-off one is half done.",
-    "Follow steps 2 to 4 for this reply. Is the decision made before anything runs?",
+    "Follow steps 2 to 4 for this reply. What is `why_stop` given, and does anything run first?",
 )
 WRONG_ENDING = Mistake(
     "wrong-ending",

@@ -197,7 +197,6 @@ def _entries(use: Use, urls: list[str]) -> list[dict[str, Any]]:
 
 def _fetch_failing(bench: Bench, bad: str, when: str) -> tuple[Use, dict[str, Any]]:
     """Fetch `bad` between two good pages, and return its entry."""
-    _fetch(bench, [bench.publish()])
     urls = [bench.publish(seconds=1), bad, bench.publish(seconds=2)]
     use = bench.use("fetch_pages", urls)
     happened = f"One of three URLs {when}, and `fetch_pages`"
@@ -287,6 +286,7 @@ class FetchChecks:
     @pytest.mark.points(2)
     def test_not_the_page(self, bench: Bench) -> None:
         """A 403, any other error status, and a file that is not HTML each give an error."""
+        _fetch(bench, [bench.publish()])
         for status in (403, 404, 400, 500):
             when = f"answered {status}"
             _, entry = _fetch_failing(bench, bench.publish(status=status), when)
@@ -301,6 +301,7 @@ class FetchChecks:
 
     def test_no_answer(self, bench: Bench) -> None:
         """A URL that gives no response gets an error, and costs no other page."""
+        _fetch(bench, [bench.publish()])
         circle, nowhere, invalid = bench.url(), bench.url(), "https://site.example:port/"
         bench.site[circle] = Resource(status=302, moved_to=circle)
         bench.found |= {circle, nowhere, invalid}
@@ -319,6 +320,7 @@ class FetchChecks:
         """`fetch_pages` sends no request for a URL that no search has returned."""
         known, unlisted = bench.publish(), bench.publish()
         bench.found.remove(unlisted)
+        _fetch(bench, [known])
         for url in (unlisted, f"{known}?secret={scene.number()}", f"{known}/more", known[:-1]):
             use, entry = _fetch_failing(bench, url, "was not in `job.found`")
             expect(

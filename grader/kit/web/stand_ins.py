@@ -119,10 +119,12 @@ def decline(calls: list[Call], why: str) -> list[Message]:
 def why_stop(
     reply: ModelReply, terminal: str | None, steps_left: int, repeating: bool
 ) -> str | None:
-    """Exercise 11. Knows nothing of the limit, so the last step's calls are run for nobody."""
+    """Exercise 11. Sees the limit a step late, so the last step's calls are run for nobody."""
     if reply.cut_off or not reply.tool_calls:
         return "cut-off" if reply.cut_off else "answered"
-    return "repeating" if repeating else None
+    if repeating or steps_left < 0:
+        return "repeating" if repeating else "limit"
+    return None
 
 
 def trim(messages: list[Message], budget: int) -> list[Message]:
