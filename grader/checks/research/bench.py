@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.checks import Failed, Mistake, Raised, Scene, Student, crashed, expect, show
+from grader.checks.loop.mistakes import DEFECT_SWALLOWED
 from grader.checks.research import mistakes
 from grader.checks.research.scenarios import Site, use_tool
 from grader.kit.web.pages import Resource
@@ -27,7 +28,7 @@ class Ending:
     def require_defect(self, defect: Exception) -> None:
         expect(
             self.error_is_planted,
-            mistakes.DEFECT_SWALLOWED,
+            DEFECT_SWALLOWED,
             f"{defect!r} was raised under `{self.name}`, which {self.did}.",
         )
 

@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 
 from grader.checks import Failed, Scene, Snapshot, Student, compare, crashed, expect, show
+from grader.checks.loop.mistakes import HISTORY_SHARED
 from grader.checks.research import mistakes
 from grader.checks.research.bench import Ending
 from grader.checks.research.scenarios import run_loop
@@ -109,7 +110,7 @@ class Story:
         heard = [describe(message)[1] for message in run.sent[0]] if run.sent else []
         expect(
             not set(heard) & set(self.questions[:-1]),
-            mistakes.HISTORY_SHARED,
+            HISTORY_SHARED,
             "The first call of a new run was sent the question of an earlier one.",
         )
 

@@ -32,7 +32,7 @@ CLIENT_MISUSED = Mistake(
     "client-misused",
     "The job's client is not used, or is closed",
     "The client belongs to the caller, who chose its timeout and its web, and will use it again.",
-    "Is each request reached, and made on `job.client`? `async with` closes a client when the block ends.",
+    "Is each request reached, and made on `job.client`? Mind that `async with` closes a client.",
 )
 WRONG_QUERY = Mistake(
     "wrong-search-request",
