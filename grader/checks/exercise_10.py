@@ -5,12 +5,12 @@ from typing import Any
 
 import pytest
 
-from grader.checks import Exercise, Scene, Student, attempt, crashed, expect, show
+from grader.checks import Exercise, Scene, Student, crashed, expect, show
 from grader.checks.async_tools import mistakes
 from grader.checks.async_tools.trial import Trial, plan
 from grader.checks.loop.mistakes import WRONG_RETURN_VALUE
 from grader.checks.phrases import outcome_of
-from grader.kit.errors import ToolError
+from grader.stage.async_scenarios import LineBusy, clip_each
 
 EXERCISE = Exercise(
     title="Async tools",
@@ -31,14 +31,10 @@ EXERCISE = Exercise(
         "its `.exceptions`. In `clip`, build the marker first, and slice to the room that is left.",
     ],
     mistakes=mistakes.PRECEDENCE,
-    imports=["grader.stage.slow_tools"],
+    imports=["grader.stage.async_scenarios", "grader.stage.slow_tools"],
 )
 
 KINDS = (False, True)  # whether a tool blocks
-
-
-class OutOfStamps(ToolError):
-    pass
 
 
 def test_async_tool(student: Student, scene: Scene) -> None:
@@ -66,7 +62,7 @@ def test_expected_failures(student: Student, scene: Scene) -> None:
     for blocking in KINDS:
         for planned in (
             plan(scene, "tool-error", 1, blocking=blocking),
-            plan(scene, "tool-error", gives=OutOfStamps(f"'{scene.phrase()}\"\n")),
+            plan(scene, "tool-error", gives=LineBusy(f"'{scene.phrase()}\"\n"), blocking=blocking),
             plan(scene, "bad-args", blocking=blocking, args={}),
             plan(scene, "bad-args", blocking=blocking, args={"item": 1, "colour": 2}),
         ):
@@ -155,20 +151,27 @@ def test_all_calls_cancelled(student: Student, scene: Scene) -> None:
     Trial(student, plans, cap=2, cancel_at=5).is_cancelled(5)
 
 
-def clipped(student: Student, text: str, limit: int) -> Any:
-    return student.run(lambda code: attempt(code.clip, text, limit))
-
-
 def marker_for(text: str) -> str:
     return f"\n[cut from {len(text)} characters]"
 
 
-def clips(student: Student, text: str, limit: int) -> None:
-    outcome = clipped(student, text, limit)
-    if outcome.error:
-        raise crashed(outcome.error)
-    result, marker = outcome.value, marker_for(text)
-    given = f"For a text of {len(text)} characters and limit={limit}, `clip` returned"
+def clips(student: Student, *cases: tuple[str, int]) -> None:
+    for (text, limit), outcome in zip(cases, student.run(clip_each, cases), strict=True):
+        given = f"For a text of {len(text)} characters and limit={limit}, `clip`"
+        marker = marker_for(text)
+        refused = outcome.error and outcome.error.is_a("ValueError")
+        happened = f"{given} {outcome_of(outcome)}. The marker has {len(marker)} characters."
+        if min(len(text), len(marker)) > limit:
+            expect(refused, mistakes.NOT_CUT, f"{happened} That calls for a ValueError.")
+            continue
+        expect(not refused, mistakes.CUT_REFUSED, happened, error=outcome.error)
+        if outcome.error:
+            raise crashed(outcome.error)
+        expect_cut(outcome.value, text, limit, f"{given} returned")
+
+
+def expect_cut(result: Any, text: str, limit: int, given: str) -> None:
+    marker = marker_for(text)
     expect(isinstance(result, str), WRONG_RETURN_VALUE, f"{given} {show(result)}.")
     if len(text) <= limit:
         expect(result == text, mistakes.WRONG_CUT, f"{given} {show(result)}, although it fits.")
@@ -186,22 +189,13 @@ def test_clip(student: Student, scene: Scene) -> None:
     """clip leaves a text that fits alone, and cuts a longer one to the limit, with the marker."""
     text = " " + " ".join(scene.phrase() for _ in range(5)) + " é\n"
     long, spaced = text * 200, text + " " * 900
-    for limit in (len(text) + 1, len(text), len(text) - 1, scene.random.randrange(40, 60)):
-        clips(student, text, limit)
-    for other, limit in [("", 50), ("ok", 2), (long, 3000), (spaced, 500)]:
-        clips(student, other, limit)
+    limits = (len(text) + 1, len(text), len(text) - 1, scene.random.randrange(40, 60))
+    clips(student, *((text, limit) for limit in limits))
+    clips(student, ("", 50), ("ok", 2), (long, 3000), (spaced, 500))
 
 
 def test_clip_without_room(student: Student, scene: Scene) -> None:
     """clip raises ValueError only if the marker does not fit."""
     text = scene.phrase() * 9
     room = len(marker_for(text))
-    clips(student, text, room)
-    for limit in (room - 1, 0):
-        outcome = clipped(student, text, limit)
-        expect(
-            outcome.error and outcome.error.is_a("ValueError"),
-            mistakes.NOT_CUT,
-            f"The marker needs {room} characters, so limit={limit} calls for a ValueError. "
-            f"`clip` {outcome_of(outcome)}.",
-        )
+    clips(student, (text, room), (text, room - 1), (text, 0))

@@ -7,13 +7,14 @@ import pytest
 
 from grader.checks import Exercise, Mistake, Scene, Snapshot, Student, expect
 from grader.checks.contracts import mistakes
-from grader.checks.contracts.entries import Use, name_in
+from grader.checks.contracts.entries import Ask, name_in, use, uses
 from grader.checks.contracts.refunds import Counter
 from grader.checks.contracts.registering import keeps, keeps_contract, refuses
 from grader.checks.contracts.specs import expect_spec
 from grader.checks.loop.mistakes import UNKNOWN_TOOL_CRASHES
 from grader.checks.phrases import crash_about
 from grader.kit.errors import ToolError
+from grader.stage.contract_scenarios import describe
 
 EXERCISE = Exercise(
     title="Tool contracts",
@@ -37,7 +38,7 @@ EXERCISE = Exercise(
         "factory, make a set outside the inner function, and add to it after `pay` has returned.",
     ],
     mistakes=mistakes.PRECEDENCE,
-    imports=["grader.stage.typed_tools", "grader.stage.fake_time"],
+    imports=[f"grader.stage.{name}" for name in ("contract_scenarios", "typed_tools", "fake_time")],
 )
 
 KINDS = ("def", "async def")
@@ -46,14 +47,8 @@ INTEGER, STRING = {"type": "integer"}, {"type": "string"}
 
 
 def spec_of(student: Student, header: str, doc: str | None = "Do the job.") -> Any:
-    def scenario(code: Any) -> Any:
-        from grader.stage.typed_tools import define
-
-        runs: list[Any] = []
-        return code.tool_spec(define(header, runs.append, doc)), runs
-
     with crash_about(f"`tool_spec` was given `{header}`"):
-        spec, runs = student.run(scenario)
+        spec, runs = student.run(describe, header, doc)
     expect(not runs, mistakes.WRONG_SPEC, f"`tool_spec` called `{header}`.")
     return spec
 
@@ -145,7 +140,11 @@ def test_good_input(student: Student, scene: Scene) -> None:
     ]
     for kind in KINDS:
         for parameters, args, validated in cases:
-            Use(student, f"{kind} {scene.name()}({parameters}) -> str", args).passes_on(validated)
+            use(student, f"{kind} {scene.name()}({parameters}) -> str", args).passes_on(validated)
+    header = f"def {scene.name()}(size: int = 3) -> str"
+    given, left_out = uses(student, header, Ask({"size": number}), Ask({}))
+    given.passes_on({"size": number})
+    left_out.passes_on({"size": 3})
 
 
 @pytest.mark.points(3)
@@ -155,15 +154,15 @@ def test_bad_input(student: Student, scene: Scene) -> None:
     number = scene.number()
     for kind, mode in zip(KINDS * 2, [*MODES, *reversed(MODES)], strict=True):
         header = f"{kind} {scene.name()}({parameters}) -> str"
-        crash = mistakes.BAD_ARGS_CRASH
         cases: list[tuple[dict[str, Any], list[str], Mistake]] = [
             ({"grams": "heavy", "port": number}, ["grams", "port"], mistakes.INPUT_NOT_VALIDATED),
             ({"grams": -number}, ["grams"], mistakes.CONSTRAINTS_LOST),
             ({}, ["grams"], mistakes.INPUT_NOT_VALIDATED),
             ({"grams": number, "colour": "red"}, ["colour"], mistakes.UNKNOWN_ARG_ACCEPTED),
         ]
-        for args, names, accepted in cases if mode == "return" else cases[:1]:
-            Use(student, header, args, on_error=mode).refuses(names, accepted, crash)
+        made = uses(student, header, *(Ask(args) for args, _, _ in cases), on_error=mode)
+        for bad, (_, names, accepted) in zip(made, cases, strict=True):
+            bad.refuses(names, accepted, mistakes.BAD_ARGS_CRASH)
 
 
 @pytest.mark.points(2)
@@ -171,19 +170,22 @@ def test_good_output(student: Student, scene: Scene) -> None:
     """A validated result comes back as it is if it is a string, and otherwise as JSON."""
     name, number, text = scene.name(), scene.number(), scene.phrase()
     receipt = {"reference": text, "crowns": number}
-    for result in (f' "{text}"\n', ""):
-        Use(student, f"def {name}() -> str", {}, repr(result)).returns_text(result)
-    Use(student, f"def {name}() -> str | None", {}, repr(text)).returns_text(text)
+    texts = (f' "{text}"\n', "")
+    made = uses(student, f"def {name}() -> str", *(Ask({}, repr(result)) for result in texts))
+    for good, result in zip(made, texts, strict=True):
+        good.returns_text(result)
+    use(student, f"def {name}() -> str | None", {}, repr(text)).returns_text(text)
     for kind, returns, gives, value in [
         ("def", "list[str]", repr([text]), [text]),
         ("def", "bool", "False", False),
         ("def", "None", "None", None),
         ("def", "Receipt", f"Receipt(reference={text!r}, crowns={number})", receipt),
         ("def", "list[date]", "[date(2031, 5, 4)]", ["2031-05-04"]),
-        ("def", "int", repr(str(number)), number),
+        ("def", "date", "date(2031, 5, 4)", "2031-05-04"),
+        ("def", "int", repr(f"{number}.0"), number),
         *((kind, "Receipt", repr({**receipt, "token": "secret"}), receipt) for kind in KINDS),
     ]:
-        Use(student, f"{kind} {name}() -> {returns}", {}, gives).returns_json(value)
+        use(student, f"{kind} {name}() -> {returns}", {}, gives).returns_json(value)
 
 
 @pytest.mark.points(2)
@@ -196,7 +198,7 @@ def test_bad_output(student: Student, scene: Scene) -> None:
         ("def", "Annotated[int, Field(ge=0)]", f"-{scene.number()}"),
         ("async def", "list[int]", repr([scene.phrase()])),
     ]:
-        Use(student, f"{kind} {scene.name()}() -> {returns}", {}, gives).refuses_result()
+        use(student, f"{kind} {scene.name()}() -> {returns}", {}, gives).refuses_result()
 
 
 @pytest.mark.points(2)
@@ -204,9 +206,11 @@ def test_failure_modes(student: Student, scene: Scene) -> None:
     """A handler's ToolError goes to the model, or stops the run if on_error is "raise"."""
     for kind, error in zip(KINDS, ["OutOfStamps", "ToolError"], strict=True):
         header, message = f"{kind} {scene.name()}() -> str", scene.phrase()
-        Use(student, header, {}, f"{error}({message!r})").tells_model(message)
-        Use(student, header, {}, f"{error}({message!r})", on_error="raise").stops_run()
-        Use(student, header, {}, on_error="raise").passes_on({})
+        fails = Ask({}, f"{error}({message!r})")
+        use(student, header, {}, fails.gives).tells_model(message)
+        failed, worked = uses(student, header, fails, Ask({}), on_error="raise")
+        failed.stops_run()
+        worked.passes_on({})
 
 
 @pytest.mark.points(2)
@@ -215,10 +219,11 @@ def test_defects(student: Student, scene: Scene) -> None:
     for kind in KINDS:
         name = scene.name()
         header = f"{kind} {name}() -> str"
-        Use(student, header, {}, "own_validation_error()").raises_defect()
-        Use(student, header, {}, f"TypeError({scene.phrase()!r})", on_error="raise").raises_defect()
-        for error in ("KeyError", "ValueError", "TypeError"):
-            Use(student, header, "{}", f"{error}({name!r})", call=name).raises_defect()
+        asks = [Ask({}, "own_validation_error()")]
+        asks += [Ask("{}", f"{e}({name!r})", name) for e in ("KeyError", "ValueError", "TypeError")]
+        for options in ({}, {"on_error": "raise"}):
+            for defect in uses(student, header, *asks, **options):
+                defect.raises_defect()
 
 
 @pytest.mark.points(2)
@@ -229,9 +234,10 @@ def test_other_handler(student: Student, scene: Scene) -> None:
     for kind, other in [("def", "def"), ("def", "async def"), ("async def", "def")]:
         header = f"{kind} {name}(grams: int, port: str = 'Skerry') -> str"
         handler = f"{other} stand_in(port, grams)"
-        good = Use(student, header, {"grams": str(number)}, handler=handler)
+        asks = [Ask({"grams": str(number)}), Ask({"grams": number}, "None")]
+        good, bad = uses(student, header, *asks, handler=handler)
         good.passes_on({"grams": number, "port": "Skerry"})
-        Use(student, header, {"grams": number}, "None", handler=handler).refuses_result()
+        bad.refuses_result()
 
 
 def test_call(student: Student, scene: Scene) -> None:
@@ -240,10 +246,11 @@ def test_call(student: Student, scene: Scene) -> None:
     for kind in KINDS:
         name, args = scene.name(), {"name": str(number)}
         header = f"{kind} {name}(name: int) -> str"
-        for form in (args, f" {json.dumps(args)}\n"):
-            Use(student, header, form, call=name).passes_on({"name": number})
-    invented = Use(student, header, args, call=unknown)
-    invented.refuses([unknown], mistakes.WRONG_HANDLER, UNKNOWN_TOOL_CRASHES)
+        asks = [Ask(form, call=name) for form in (args, f" {json.dumps(args)}\n")]
+        *known, invented = uses(student, header, *asks, Ask(args, call=unknown))
+        for good in known:
+            good.passes_on({"name": number})
+        invented.refuses([unknown], mistakes.WRONG_HANDLER, UNKNOWN_TOOL_CRASHES)
 
 
 @pytest.mark.points(2)
@@ -252,9 +259,9 @@ def test_malformed_json(student: Student, scene: Scene) -> None:
     name, number = scene.name(), scene.number()
     header = f"def {name}(grams: int = 1) -> str"
     texts = [f'{{"grams": {number}', f"{{'grams': {number}}}", "", "[]", "null", '"grams"']
-    for text, mode in zip(texts, MODES * 3, strict=True):
-        use = Use(student, header, text, call=name, on_error=mode)
-        use.refuses(["JSON"], mistakes.BAD_JSON_HIDDEN, mistakes.BAD_JSON_CRASHES)
+    for mode in MODES:
+        for bad in uses(student, header, *(Ask(text, call=name) for text in texts), on_error=mode):
+            bad.refuses(["JSON"], mistakes.BAD_JSON_HIDDEN, mistakes.BAD_JSON_CRASHES)
 
 
 def test_refund_contract(student: Student, scene: Scene) -> None:
@@ -267,7 +274,8 @@ def test_refunds(student: Student, scene: Scene) -> None:
     """The tool pays what is owed, refuses other parcels, and tells the model no secret."""
     counter = Counter(student, scene)
     first, second = counter.parcels
-    counter.serves((0, second, None), (0, f"P-{scene.number()}", None), (0, first, None))
+    parcels = (second, f"P-{scene.number()}", first, counter.free_parcel)
+    counter.serves(*((0, parcel, None) for parcel in parcels))
 
 
 @pytest.mark.points(2)

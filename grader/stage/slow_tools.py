@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,20 +48,24 @@ class Watched:
     error: Any = None
     same_error: bool = False
     cancelled: bool = False
+    calls_changed: bool = False
     end: float | None = None
     runs: list[ToolRun] = field(default_factory=list)
 
 
 async def watch(
-    start: Callable[[dict[str, Tool]], Awaitable[Any]], jobs: list[Job], cancel_at: float | None
+    start: Callable[[dict[str, Tool], list[Call]], Awaitable[Any]],
+    jobs: list[Job],
+    cancel_at: float | None,
 ) -> Watched:
-    """Await `start(tools)`, and go on watching the tools until long after it has ended."""
+    """Await `start(tools, calls)`, and go on watching the tools until long after it has ended."""
+    calls = [deepcopy(job.call) for job in jobs]
     watched = Watched()
     tools = {job.call["name"]: _tool(job, watched.runs) for job in jobs if job.parameters}
 
     async def caller() -> None:
         try:
-            outcome = await attempt_async(start(tools))
+            outcome = await attempt_async(start(tools, calls))
         except asyncio.CancelledError:
             watched.cancelled = True
         else:
@@ -73,6 +78,7 @@ async def watch(
         asyncio.get_running_loop().call_later(cancel_at, task.cancel)
     await task
     await asyncio.sleep(_LONG_AFTER)
+    watched.calls_changed = calls != [job.call for job in jobs]
     return watched
 
 

@@ -75,20 +75,22 @@ class Used:
 
 
 async def use(
-    registry: Any, header: str, gives: str, args: Any, options: dict[str, str], call: str | None
-) -> Used:
-    """Register a tool, and call its entry, or `registry.call` with the name in `call`.
+    registry: Any, header: str, requests: list[tuple[Any, str, str | None]], options: dict[str, str]
+) -> list[Used]:
+    """Register a tool, and make each (args, gives, call) request of it in turn.
 
-    `gives` is an expression: the tool's result, or what it raises. A handler in `options` is
-    given by its `def` line.
+    A request goes to the entry, or to `registry.call` with the name in `call`. `gives` is an
+    expression: the tool's result, or what it raises. A handler in `options` is a `def` line.
     """
     if isinstance(held := registry.tools(), dict) and held:
-        return Used(starts_empty=False)
-    used, outcome = Used(), eval(gives, dict(_NAMES))
+        return [Used(starts_empty=False)]
+    record: list[Used] = []
+    outcome = None
 
     def body(who: str) -> Callable[[dict[str, Any]], Any]:
         def run(args: dict[str, Any]) -> Any:
-            used.runs.append((who, args))
+            if record:
+                record[-1].runs.append((who, args))
             if isinstance(outcome, BaseException):
                 raise outcome
             return outcome
@@ -103,17 +105,20 @@ async def use(
     tools = registry.tools()
     entry = tools.get(function.__name__) if isinstance(tools, dict) else None
     if not callable(entry):
-        return Used(value=tools)
-    used.has_entry, used.entry_is_async = True, inspect.iscoroutinefunction(entry)
-    result = attempt(entry, **args) if call is None else attempt(registry.call, call, args)
-    if used.entry_is_async and inspect.isawaitable(result.value):
-        result = await attempt_async(result.value)
-    used.value, used.error = result.value, result.error
-    used.handler_raises = isinstance(outcome, BaseException)
-    if result.error is not None:
-        used.same_error = result.error is outcome
-        used.caused_by_it = result.error.__cause__ is outcome
-    return used
+        return [Used(value=tools)]
+    for args, gives, call in requests:
+        outcome = eval(gives, dict(_NAMES))
+        used = Used(has_entry=True, entry_is_async=inspect.iscoroutinefunction(entry))
+        record.append(used)
+        result = attempt(entry, **args) if call is None else attempt(registry.call, call, args)
+        if used.entry_is_async and inspect.isawaitable(result.value):
+            result = await attempt_async(result.value)
+        used.value, used.error = result.value, result.error
+        used.handler_raises = isinstance(outcome, BaseException)
+        if result.error is not None:
+            used.same_error = result.error is outcome
+            used.caused_by_it = result.error.__cause__ is outcome
+    return record
 
 
 # Pydantic loads most of itself on first use. Here, that is paid for once for a whole class.

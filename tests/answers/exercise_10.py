@@ -1,7 +1,6 @@
-from tests.answers import edit
-from tests.answers.cells import answer_cells
+from tests.answers import edit, solution
 
-BASE = answer_cells("exercise-10")
+BASE = solution("exercise-10")
 
 CLIP = """
 def clip(text, limit):
@@ -99,10 +98,31 @@ OWN_EXECUTOR = edit(
     "        pool.shutdown(wait=False)",
 )
 
+# No semaphore: one loop starts a call whenever there is room.
+DISPATCHER = (
+    WAIT_FOR
+    + CLIP
+    + """
+async def run_calls(tools, calls, timeout, max_parallel):
+    queue, running, results = list(calls), set(), {}
+    try:
+        while queue or running:
+            while queue and len(running) < max_parallel:
+                running.add(asyncio.create_task(run_call(tools, queue.pop(0), timeout)))
+            done, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            results.update((task.result()["tool_call_id"], task.result()) for task in done)
+    finally:
+        for task in running:
+            task.cancel()
+    return [results[call["id"]] for call in calls]
+"""
+)
+
 RIGHT = {
     "the course's own": BASE,
     "gather and wait_for": GATHER,
     "a pool of workers": WORKERS,
+    "a dispatcher": DISPATCHER,
     "an executor for each call": OWN_EXECUTOR,
     "one executor of its own": edit(
         OWN_EXECUTOR,
@@ -275,6 +295,20 @@ WRONG = [
         ),
     ),
     ("crash", edit(WORKERS, "range(max_parallel)", "range(min(max_parallel, len(calls)))")),
+    (
+        "calls-out-of-order",
+        edit(DISPATCHER, "in calls]", 'in sorted(calls, key=lambda c: c["name"])]'),
+    ),
+    (
+        "messages-mutated",
+        edit(BASE, 'run_tool(tool, call["args"])', 'run_tool(tool, call.pop("args"))'),
+    ),
+    (
+        "messages-mutated",
+        edit(WORKERS, "    return results", "    calls.clear()\n    return results"),
+    ),
+    ("good-limit-refused", edit(BASE, "len(marker) > limit", "len(marker) >= limit")),
+    ("good-limit-refused", edit(BASE, "len(text) <= limit", "len(text) <= limit and limit > 25")),
     ("result-too-long", edit(BASE, CUT, "text[:limit] + marker")),
     ("result-too-long", edit(BASE, "if len(marker) > limit:", "if False:")),
     ("cut-not-marked", edit(BASE, CUT, "text[:limit]")),

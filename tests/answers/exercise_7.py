@@ -1,7 +1,6 @@
-from tests.answers import edit
-from tests.answers.cells import answer_cells
+from tests.answers import edit, solution
 
-BASE = answer_cells("exercise-7")
+BASE = solution("exercise-7")
 
 FACTORY = '''
 def make_refund_tool(pay, token, account, owed):
@@ -210,9 +209,19 @@ RIGHT = {
     "validate_call": VALIDATE_CALL,
     "an object for each tool": OBJECTS,
     "a keyword-only parcel id": edit(OBJECTS, "(parcel_id: str)", "(*, parcel_id: str)"),
+    "an amount with a comma": edit(OBJECTS, "{crowns}", "{crowns:,}"),
+    "a copy of owed for a memory": edit(
+        OBJECTS,
+        "done = set()",
+        "owed = dict(owed)",
+        "parcel_id in done or ",
+        "",
+        "done.add(parcel_id)",
+        "del owed[parcel_id]",
+    ),
 }
 
-VALIDATED = "dict(model.model_validate(args))"
+VALIDATED = "dict(iter(model.model_validate(args)))"
 RUN = "return validate_output(output, handler(**args))"
 DUMP = "adapter.dump_json(value).decode()"
 TAKEN = '        if name in self._entries:\n            raise ValueError(f"A tool'
@@ -275,6 +284,28 @@ WRONG = [
             BASE,
             "validate_output(output, await handler(**args))",
             "(lambda r: r if isinstance(r, str) else json.dumps(r))(await handler(**args))",
+        ),
+    ),
+    (
+        "output-not-validated",
+        edit(BASE, "value if isinstance(value,", "result if isinstance(result,"),
+    ),
+    ("good-output-rejected", edit(BASE, "_python(result)", "_python(result, strict=True)")),
+    (
+        "validated-args-not-used",
+        edit(
+            OBJECTS,
+            "bad, good = [name for name in args if name not in parameters], {}",
+            "args = {**getattr(self, 'good', {}), **args}; self.good = good = {}; "
+            "bad = [name for name in args if name not in parameters]",
+        ),
+    ),
+    (
+        "result-not-json",
+        edit(
+            BASE,
+            "= adapter.validate_python(result)",
+            "= adapter.dump_python(adapter.validate_python(result), mode='json')",
         ),
     ),
     ("result-not-json", edit(BASE, DUMP, "str(value)")),
@@ -375,6 +406,7 @@ WRONG = [
         edit(OBJECTS, "    done = set()\n", "", "def make_r", "done = set()\ndef make_r"),
     ),
     ("wrong-payment", edit(OBJECTS, NOTE, "")),
+    ("wrong-payment", edit(OBJECTS, "parcel_id not in owed", "not owed.get(parcel_id)")),
     ("wrong-payment", edit(OBJECTS, PAY + NOTE, NOTE + PAY)),
     ("wrong-payment", edit(OBJECTS, "pay(token, account,", "pay(account, token,")),
     ("wrong-return-value", edit(OBJECTS, "    return refund_parcel\n", "")),

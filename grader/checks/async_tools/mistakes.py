@@ -114,6 +114,16 @@ WRONG_CUT = Mistake(
     "Whatever is cut, the model never sees. It should lose no more than it must.",
     "Try a text of exactly `limit` characters, and then one that is a character longer.",
 )
+CUT_REFUSED = Mistake(
+    "good-limit-refused",
+    "ValueError is raised for a limit that can be met",
+    "A text that fits needs no marker, and a marker that just fits needs no text in front of it.",
+    "Which do you test first, the text or the marker? Is it `>` or `>=`?",
+)
+CALLS_MUTATED = replace(
+    loop.MESSAGES_MUTATED,
+    why="The calls are part of the history. The model would read a request that it never made.",
+)
 CALLS_OUT_OF_ORDER = replace(
     loop.CALLS_OUT_OF_ORDER, why="The history rule wants each result in its own call's place."
 )
@@ -147,7 +157,9 @@ PRECEDENCE = (
     CANCELLATION_SWALLOWED,
     DEFECT_HELD_BACK,
     TOOLS_LEFT_RUNNING,
+    CALLS_MUTATED,
     CRASH,
+    CUT_REFUSED,
     NOT_CUT,
     CUT_UNMARKED,
     WRONG_CUT,

@@ -11,6 +11,7 @@ from grader.checks.phrases import outcome_of
 from grader.kit.errors import ToolError
 from grader.kit.messages import Call
 from grader.kit.pictures import count, write_call
+from grader.stage.async_scenarios import answer_calls
 
 _INSTANT = 0.25  # times that matter are whole seconds apart
 
@@ -74,18 +75,13 @@ def plan(
     return Plan(call, kind, gives, seconds, blocking, parameters)
 
 
-async def _scenario(
-    code: Any, rows: list[Any], timeout: float, cap: int | None, cancel_at: float | None
-) -> Any:
-    from grader.stage.slow_tools import Job, watch
-
-    jobs = [Job(*row) for row in rows]
-    calls = [job.call for job in jobs]
-    if cap is None:
-        run_call = code.run_call
-        return await watch(lambda tools: run_call(tools, calls[0], timeout), jobs, cancel_at)
-    run_calls = code.run_calls
-    return await watch(lambda tools: run_calls(tools, calls, timeout, cap), jobs, cancel_at)
+def _defeat_sorting(calls: list[Call], key: str) -> None:
+    """Deal out the calls' ids or names again, so that no sort by them gives call order."""
+    old = list(dict.fromkeys(call[key] for call in calls))
+    ordered = sorted(old)
+    new = dict(zip(old, ordered[1:] + ordered[:1], strict=True))
+    for call in calls:
+        call[key] = new[call[key]]
 
 
 class Trial:
@@ -101,11 +97,10 @@ class Trial:
     ) -> None:
         self.plans, self.timeout, self.cap = plans, timeout, cap
         self.function = "`run_call`" if cap is None else "`run_calls`"
-        ids = sorted(planned.call["id"] for planned in plans)
-        for planned, id in zip(plans, ids[1:] + ids[:1], strict=True):
-            planned.call["id"] = id  # so that no sort by id gives call order
+        for key in ("id", "name"):
+            _defeat_sorting([planned.call for planned in plans], key)
         rows = [(p.call, p.gives, p.seconds, p.blocking, p.parameters) for p in plans]
-        self.seen = student.run(_scenario, rows, timeout, cap, cancel_at)
+        self.seen = student.run(answer_calls, rows, timeout, cap, cancel_at)
         self.runs = sorted(self.seen.runs, key=lambda run: (run.start, run.name))
         self._tools_are_run_properly()
 
@@ -119,6 +114,9 @@ class Trial:
                 self._stops_on_time(planned)
         if self.cap is not None:
             self._places_are_used(self.cap)
+        given = "call" if self.cap is None else "calls"
+        changed = f"{self.function} changed the {given} that it was given."
+        expect(not self.seen.calls_changed, mistakes.CALLS_MUTATED, changed)
 
     def raises_defect(self, defect: Plan) -> None:
         error = self.seen.error

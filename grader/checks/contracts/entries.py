@@ -1,40 +1,45 @@
-"""Makes one call through a student's registry, and judges what came of it."""
+"""Makes calls through a student's registry, and judges what came of each."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.checks import Failed, Mistake, Student, crashed, expect, show
 from grader.checks.contracts import mistakes
 from grader.checks.loop import mistakes as loop
 from grader.checks.phrases import crash_about, outcome_of
 from grader.kit.pictures import count, write_call
+from grader.stage.contract_scenarios import use_tool
 
 
-async def _scenario(code: Any, *order: Any) -> Any:
-    from grader.stage.typed_tools import use
+class Ask(NamedTuple):
+    """A call of an entry, or with a name in `call`, of `registry.call`.
 
-    return await use(code.Registry(), *order)
+    `gives` is an expression for what the handler returns or raises.
+    """
+
+    args: Any
+    gives: str = "'done'"
+    call: str | None = None
+
+
+def uses(student: Student, header: str, *asks: Ask, **options: str) -> list["Use"]:
+    """Register the function with this `def` line and these options, and make each call."""
+    with crash_about(f"`{header}` was being registered"):
+        record = student.run(use_tool, header, [tuple(ask) for ask in asks], options)
+    # A record is cut short only if there was no entry to call, and then its first Use fails.
+    return [Use(header, ask, options, seen) for ask, seen in zip(asks, record, strict=False)]
+
+
+def use(student: Student, header: str, args: Any, gives: str = "'done'") -> "Use":
+    return uses(student, header, Ask(args, gives))[0]
 
 
 class Use:
-    """Registers the function with this `def` line, and calls it with `args`.
+    """What came of one call."""
 
-    `gives` is an expression for what the handler returns or raises. With a name in `call`, it
-    goes through `registry.call`. `options` are passed to `register`.
-    """
-
-    def __init__(
-        self,
-        student: Student,
-        header: str,
-        args: Any,
-        gives: str = "'done'",
-        call: str | None = None,
-        **options: str,
-    ) -> None:
-        self.gives = gives
-        with crash_about(f"`{header}` was being registered"):
-            self.seen = seen = student.run(_scenario, header, gives, args, options, call)
+    def __init__(self, header: str, ask: Ask, options: dict[str, str], seen: Any) -> None:
+        args, self.gives, call = ask
+        self.seen = seen
         self.error = seen.error
         self._handler = options.get("handler")
         self._stops_on_error = options.get("on_error") == "raise"
@@ -137,7 +142,10 @@ class Use:
         if self.error and "JSON serializable" in self.error.message:
             raise Failed(mistakes.OUTPUT_NOT_TEXT, self._after("return JSON"), error=self.error)
         if self.error:
-            with crash_about(self.given.removesuffix(",")):
+            refused = self._tells_model or "validation error" in self.error.message
+            happened = self._after("accept that")
+            expect(not refused, mistakes.GOOD_OUTPUT_REJECTED, happened, error=self.error)
+            with crash_about(f"{self.given} the handler returned {self.gives}"):
                 raise crashed(self.error)
         return self.seen.value
 

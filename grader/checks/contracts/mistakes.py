@@ -78,6 +78,12 @@ OUTPUT_NOT_VALIDATED = Mistake(
     "The model believes what a tool says, and reads whatever else the handler left in the result.",
     "What happens to the handler's result? Do you go on with it, or with its validated value?",
 )
+GOOD_OUTPUT_REJECTED = Mistake(
+    "good-output-rejected",
+    "A result that fits the return type is refused",
+    "The handler has done its work, and the run stops, or the model is told that it failed.",
+    "Is the result validated as the input is, with the conversions that pydantic usually makes?",
+)
 OUTPUT_NOT_TEXT = Mistake(
     "result-not-json",
     "A result is not turned into the agreed text",
@@ -173,6 +179,7 @@ PRECEDENCE = (
     loop.DEFECT_SWALLOWED,
     OUTPUT_NOT_VALIDATED,
     OUTPUT_NOT_TEXT,
+    GOOD_OUTPUT_REJECTED,
     BAD_OUTPUT_RETURNED,
     MODE_IGNORED,
     BAD_ARGS_CRASH,

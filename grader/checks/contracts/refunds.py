@@ -1,53 +1,31 @@
 """Puts the tools from a student's factory to work at a bank that keeps a record."""
 
-import inspect
 from typing import Any
 
-from grader.checks import Failed, Scene, Student, attempt, crashed, expect, show
+from grader.checks import Failed, Scene, Student, crashed, expect, show
 from grader.checks.contracts import mistakes
 from grader.checks.loop import mistakes as loop
 from grader.checks.phrases import outcome_of
 from grader.kit.errors import ToolError
-
-Step = tuple[int, str, Exception | None]
-"""Which client asks, for which parcel, and what the bank raises."""
-
-
-def _scenario(code: Any, clients: list[Any], steps: list[Step], reference: str) -> Any:
-    payments: list[Any] = []
-    trouble = None
-
-    def pay(token: str, account: str, crowns: int) -> dict[str, Any]:
-        payments.append([token, account, crowns])
-        if trouble:
-            raise trouble
-        return {"reference": reference, "token": token, "account": account, "crowns": crowns}
-
-    tools = [code.make_refund_tool(pay, *client) for client in clients]
-    if not callable(tools[0]):
-        return {"made": tools[0]}
-    seen = []
-    for client, parcel, trouble in steps:
-        payments = []
-        outcome = attempt(tools[client], parcel_id=parcel)
-        seen.append([outcome, payments, outcome.error is trouble])
-    header = f"{getattr(tools[0], '__name__', '')}{inspect.signature(tools[0], eval_str=True)}"
-    owed = [client[2] for client in clients]
-    return {"header": header, "doc": inspect.getdoc(tools[0]), "owed": owed, "steps": seen}
+from grader.stage.contract_scenarios import Step, ask_for_refunds
 
 
 class Counter:
-    """Two clients, each with a tool of its own. Both are owed for the same two parcel ids."""
+    """Two clients, each with a tool of its own. Both are owed for the same two parcel ids.
+
+    A third parcel is in `owed` too, with 0 crowns.
+    """
 
     def __init__(self, student: Student, scene: Scene) -> None:
         self._student = student
         self._reference = f"R{scene.number()}"
         self.parcels = [f"P-{scene.number()}" for _ in range(2)]
+        self.free_parcel = f"P-{scene.number()}"
         self._clients = [
             (
                 f"key{scene.number()}",
                 f"acct{scene.number()}",
-                {parcel: scene.number() for parcel in self.parcels},
+                {parcel: scene.number() for parcel in self.parcels} | {self.free_parcel: 0},
             )
             for _ in range(2)
         ]
@@ -88,8 +66,10 @@ class Counter:
                 expect(same, loop.DEFECT_SWALLOWED, f"{happened} `pay` raised {trouble!r}.")
                 story += f"The bank raised {type(trouble).__name__} for {parcel}. "
             elif due:
-                facts = [self._reference, str(owed[parcel])]
-                told = isinstance(value, str) and all(fact in value for fact in facts)
+                # A 0 is not looked for: some seeds would put one in the reference.
+                facts = [str(fact) for fact in (self._reference, owed[parcel]) if fact]
+                plain = value.replace(",", "") if isinstance(value, str) else ""  # 1,200 is 1200
+                told = all(fact in plain for fact in facts)
                 expect(told, loop.WRONG_RETURN_VALUE, f"{happened} A string should hold {facts}.")
                 paid.add((client, parcel))
                 story += f"Client {client + 1} was refunded for {parcel}. "
@@ -102,7 +82,7 @@ class Counter:
             expect(after == before, mistakes.OWED_MUTATED, changed)
 
     def _run(self, steps: list[Step]) -> Any:
-        seen = self._student.run(_scenario, self._clients, steps, self._reference)
+        seen = self._student.run(ask_for_refunds, self._clients, steps, self._reference)
         if "made" in seen:
             raise Failed(loop.WRONG_RETURN_VALUE, f"The factory returned {show(seen['made'])}.")
         return seen

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from grader.checks import Failed, Mistake, Student, attempt, compare, crashed, expect, show
+from grader.checks import Failed, Mistake, Student, compare, crashed, expect, show
 from grader.checks.contracts import mistakes
 from grader.checks.contracts.specs import expect_spec
 from grader.checks.loop.mistakes import WRONG_RETURN_VALUE
-from grader.kit.errors import ToolError
+from grader.stage.contract_scenarios import register_each
 
 Registration = tuple[str, str]
 """A tool's name, and its `on_error`."""
@@ -16,30 +16,6 @@ _STAND_IN = "def stand_in(**args)"
 
 def _header(name: str, place: int) -> str:
     return f"def {name}(item{place}: int = 0) -> str"
-
-
-def _scenario(code: Any, registrations: list[Registration], with_handlers: bool) -> Any:
-    """Every tool notes its place when it runs, and then fails, to show its failure mode."""
-    from grader.stage.typed_tools import define
-
-    ran: list[int] = []
-
-    def made(header: str, place: int, doc: str | None = None) -> Any:
-        def body(_: object) -> None:
-            ran.append(place)
-            raise ToolError("Out of stamps")
-
-        return define(header, body, doc)
-
-    registry, other, errors = code.Registry(), code.Registry(), []
-    for place, (name, mode) in enumerate(registrations):
-        handler = {"handler": made(_STAND_IN, place)} if with_handlers else {}
-        function = made(_header(name, place), place, f"Tool {place}.")
-        errors.append(attempt(registry.register, function, on_error=mode, **handler).error)
-    tools = registry.tools()
-    if isinstance(tools, dict):
-        tools = {name: [attempt(entry).error, ran and ran.pop()] for name, entry in tools.items()}
-    return {"errors": errors, "specs": registry.specs(), "tools": tools, "other": other.tools()}
 
 
 def keeps(student: Student, registrations: list[Registration], with_handlers: bool = False) -> None:
@@ -67,7 +43,8 @@ def refuses(student: Student, name: str, second: Registration, mistake: Mistake)
     keeps(student, [first])
     seen = _run(student, [first, second], False)
     error = seen["errors"][1]
-    given = f"{name} was registered, and then another {second[0]} with on_error={second[1]!r}."
+    then = f"another {name}" if second[0] == name else second[0]
+    given = f"{name} was registered, and then {then} with on_error={second[1]!r}."
     did = f"raised {error.type_name}, not ValueError" if error else "raised nothing"
     expect(error and error.is_a("ValueError"), mistake, f"{given} That {did}.")
     try:
@@ -78,7 +55,11 @@ def refuses(student: Student, name: str, second: Registration, mistake: Mistake)
 
 
 def _run(student: Student, registrations: list[Registration], with_handlers: bool) -> Any:
-    seen = student.run(_scenario, registrations, with_handlers)
+    rows = [
+        (_header(name, place), f"Tool {place}.", mode)
+        for place, (name, mode) in enumerate(registrations)
+    ]
+    seen = student.run(register_each, rows, _STAND_IN if with_handlers else None)
     for method, kind in [("specs", list), ("tools", dict)]:
         returned = f"`{method}()` returned {show(seen[method])}, and not a {kind.__name__}."
         expect(isinstance(seen[method], kind), WRONG_RETURN_VALUE, returned)
