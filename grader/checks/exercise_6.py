@@ -10,16 +10,14 @@ from grader.checks.side_effects import mistakes
 from grader.checks.side_effects.keys import keys_of, lookalikes, reordered
 from grader.checks.side_effects.ledgers import expect_in_doubt, expect_replayed, play_uses, saved
 from grader.checks.wrapped_tools import (
-    Use,
     awkward_args,
     expect_passed_on,
     expect_signature_kept,
     new_use,
-    parameters_of,
-    send_letter,
 )
 from grader.kit.errors import ToolError
 from grader.kit.pictures import describe_call
+from grader.stage.tool_bench import Use, parameters_of, send_letter
 
 EXERCISE = Exercise(
     title="Side effects, once",
@@ -36,6 +34,7 @@ EXERCISE = Exercise(
         "`ToolError` alone, delete the entry and `raise`. Last, store the result and return it.",
     ],
     mistakes=mistakes.PRECEDENCE,
+    imports=["grader.stage.ledger_jobs"],
 )
 
 FIRST = "On a new ledger"
@@ -96,6 +95,8 @@ def test_keys_differ(student: Student, scene: Scene) -> None:
             f"`{one['name']}` with {show(one['args'])} and `{other['name']}` with "
             f"{show(other['args'])} both got the key {show(first)}."
         )
+        if one["args"] != other["args"] and show(one["args"]) == show(other["args"]):
+            happened += " The two texts are long, and differ only in their last letter."
         expect(first != second, mistakes.REQUESTS_MERGED, happened)
 
 
@@ -178,7 +179,8 @@ def test_any_result(student: Student, scene: Scene) -> None:
     use = new_use(scene)
     [first] = play_uses(student, use)
     expect_passed_on(use, first, FIRST)
-    marks = [value for _, value in first.runs[0].state if isinstance(value, str)]
+    # The hardest results to store are those that look like the wrapper's own entries.
+    marks = [value for _, value in first.runs[0].state + first.ledger if isinstance(value, str)]
     for result in ("", f' Error: "{scene.phrase()}" | done:\n', *marks):
         use = replace(new_use(scene), gives=result)
         first, second = play_uses(student, use, use)
@@ -198,11 +200,13 @@ def test_tool_error(student: Student, scene: Scene) -> None:
         failing = replace(use, gives=error)
         seen = play_uses(student, earlier, failing, use, use, earlier)
         expect_passed_on(failing, seen[1], f"After {earlier}", mistakes.REQUESTS_MERGED)
-        when = "After its first try had raised a ToolError"
+        kind = "a ToolError" if type(error) is ToolError else "a subclass of ToolError"
+        when = f"After its first try had raised {kind}"
         expect_passed_on(use, seen[2], when, mistakes.FAILURE_RECORDED)
         expect_replayed(use, seen[3], "Asked a third time", mistakes.LEDGER_DAMAGED)
         when = "Asked again after another request's ToolError"
         expect_replayed(earlier, seen[4], when, mistakes.LEDGER_DAMAGED)
+    saved(play_uses(student, failing)[0].ledger)
 
 
 @pytest.mark.points(2)
@@ -213,9 +217,10 @@ def test_defect(student: Student, scene: Scene) -> None:
         failing, other = replace(use, gives=kind(scene.phrase())), new_use(scene, use.name)
         first, *repeats, last = play_uses(student, failing, use, use, other)
         expect_passed_on(failing, first, FIRST)
+        after = f"The tool had raised {kind.__name__}, perhaps after doing its work."
         for seen in repeats:
-            after = f"The tool had raised {kind.__name__}, perhaps after doing its work."
             expect_in_doubt(use, seen, after, mistakes.DOUBT_RETRIED)
+            after += " One repeat was rightly refused."
         saved(first.ledger)
         expect_passed_on(other, last, f"After {use} had crashed", mistakes.REQUESTS_MERGED)
 

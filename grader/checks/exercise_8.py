@@ -6,15 +6,16 @@ import pytest
 
 from grader.checks import Exercise, Scene, Student, expect, show
 from grader.checks.hooks import mistakes as m
-from grader.checks.hooks.gate import Move, gate_behaves, gates_are_separate, pending_behaves
+from grader.checks.hooks.gate import gate_behaves, gates_are_separate, pending_behaves
 from grader.checks.hooks.trace import Trace, TracedPlay
-from grader.checks.hooks.wrapper import FORBIDDEN, Act, Wrapper, looks
+from grader.checks.hooks.wrapper import Wrapper
 from grader.checks.loop.loop import Loop
 from grader.checks.loop.mistakes import WRONG_RETURN_VALUE
 from grader.checks.loop.shared_checks import odd_results, stuck
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.hooks import Redirect
 from grader.kit.messages import ModelReply
+from grader.stage.hooked_calls import FORBIDDEN, Act, Move, looks
 
 EXERCISE = Exercise(
     title="Hooks and approval",
@@ -35,6 +36,7 @@ EXERCISE = Exercise(
         "exit event in `finally`. One `except ToolError` builds the result and picks the status.",
     ],
     mistakes=m.PRECEDENCE,
+    imports=["grader.stage.hooked_calls", "grader.stage.traced_runs"],
 )
 
 
@@ -51,6 +53,10 @@ def loop(student: Student, scene: Scene) -> Loop:
 @pytest.fixture
 def trace(student: Student, scene: Scene) -> Trace:
     return Trace(student, scene)
+
+
+class NotToday(Redirect):
+    pass
 
 
 def item(scene: Scene) -> dict[str, Any]:
@@ -104,8 +110,11 @@ def test_exceptions(wrapper: Wrapper, scene: Scene) -> None:
 
 
 def test_arguments_are_left_alone(wrapper: Wrapper, scene: Scene) -> None:
-    """A hook cannot change the caller's arguments."""
-    wrapper.behaves({"sacks": [[scene.number()]]}, [Act(edits={"sacks": [scene.number()]})])
+    """Neither a hook nor the tool can change the caller's arguments."""
+    args, edits = {"sacks": [[scene.number()]]}, {"sacks": [scene.number()]}
+    wrapper.behaves(args, [Act(edits=edits)])
+    wrapper.behaves(args, after=[Act(edits=edits)])
+    wrapper.behaves(args, tool=Act(scene.phrase(), edits))
 
 
 def test_looks(student: Student, scene: Scene) -> None:
@@ -174,6 +183,8 @@ def test_pending(student: Student, scene: Scene) -> None:
         student, [first, second, again, third, approve, second, second], m.WRONG_PENDING
     )
     pending_behaves(student, [approve, second], m.WRONG_PENDING)
+    other_tool = Move("check", scene.name(), second.args)
+    pending_behaves(student, [other_tool, second, approve], m.WRONG_PENDING)
 
 
 def test_requests_are_copied(student: Student, scene: Scene) -> None:
@@ -217,7 +228,8 @@ def test_one_result_each(loop: Loop, scene: Scene) -> None:
 @pytest.mark.points(2)
 def test_events(trace: Trace, scene: Scene) -> None:
     """Each iteration's start, tool calls and end are told as they happen, and then the exit."""
-    trace.tells([scene.answer])
+    for answer in (scene.answer, ModelReply(""), ModelReply("LIMIT_REACHED")):
+        trace.tells([answer])
     trace.tells([trace.ask(scene.phrase()), trace.ask(scene.phrase(), ""), scene.answer], 3)
 
 
@@ -225,7 +237,7 @@ def test_statuses(trace: Trace, scene: Scene) -> None:
     """A tool call's status says whether it was ok, redirected or an error."""
     failure = ToolError(scene.phrase())
     reply = trace.ask(redirect(scene), scene.phrase(), failure, None, "Error 0 was mended")
-    trace.tells([reply, scene.answer])
+    trace.tells([reply, trace.ask(NotToday(scene.phrase(), scene.phrase())), scene.answer])
 
 
 def test_exit_at_limit(trace: Trace, scene: Scene) -> None:
@@ -241,4 +253,5 @@ def test_exit_on_crash(trace: Trace, scene: Scene) -> None:
     for defect in (RuntimeError(scene.phrase()), TypeError(scene.phrase()), KeyboardInterrupt()):
         trace.tells([trace.ask(scene.phrase(), defect, scene.phrase()), scene.answer])
     trace.tells([trace.ask(scene.phrase()), ModelError(scene.phrase()), scene.answer])
-    trace.tells([RuntimeError(scene.phrase()), scene.answer])
+    for failure in (RuntimeError(scene.phrase()), ToolError(scene.phrase())):
+        trace.tells([failure, scene.answer])

@@ -27,7 +27,7 @@ EXERCISE = Exercise(
         "tool is untrusted, and only then `return tool(**args)`.",
     ],
     mistakes=PRECEDENCE,
-    imports=["asyncio", "tracemalloc"],
+    imports=["asyncio", "tracemalloc", "grader.stage.guarded_runs", "grader.stage.untrusted_texts"],
 )
 
 

@@ -1,17 +1,12 @@
-"""For exercises that wrap a tool: tools that record their runs, and what any wrapper owes them."""
+"""For exercises that wrap a tool: what any wrapper owes the tool inside it."""
 
-import copy
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from types import SimpleNamespace
 from typing import Any
 
-from grader.checks import Mistake, Scene, attempt, crashed, expect, show
+from grader.checks import Mistake, Scene, crashed, expect, show
 from grader.checks.loop.mistakes import ARGS_NOT_UNPACKED, DEFECT_SWALLOWED, TOOL_RUN_TWICE
 from grader.kit.errors import ToolError
-from grader.kit.messages import Tool
-from grader.kit.pictures import count, write_call
+from grader.kit.pictures import count
+from grader.stage.tool_bench import Use, parameters_of, send_letter
 
 NOT_A_TOOL = Mistake(
     "not-a-tool",
@@ -56,55 +51,14 @@ WRAPPER_MISTAKES = [NOT_A_TOOL, WRONG_TOOL_RUN, ARGS_NOT_UNPACKED, TOOL_RUN_TWIC
 OUTCOME_MISTAKES = [RESULT_CHANGED, TOOL_ERROR_SWALLOWED, DEFECT_SWALLOWED]
 
 
-@dataclass(frozen=True)
-class Use:
-    """A call to a wrapped tool. `gives` is what the tool returns or raises, if it is run."""
-
-    name: str
-    args: dict[str, Any] = field(default_factory=dict)
-    gives: str | Exception = ""
-
-    def __str__(self) -> str:
-        return f"`{write_call(self.name, self.args)}`"
-
-
 def new_use(scene: Scene, name: str | None = None) -> Use:
     return Use(name or scene.name(), {"item": scene.number()}, scene.phrase())
 
 
 def awkward_args(scene: Scene) -> dict[str, Any]:
     """Arguments with the names that a wrapper is likely to use for itself."""
-    return {name: scene.number() for name in ("name", "tool", "key", "args", "ledger")}
-
-
-class Bench:
-    """Makes tools in the worker, and watches what becomes of each use."""
-
-    def __init__(self, while_running: Callable[[], Any] = lambda: None) -> None:
-        self._while_running = while_running
-        self._gives: str | Exception = ""
-        self._runs: list[SimpleNamespace] = []
-
-    def tool(self, name: str) -> Tool:
-        def tool(*positional: Any, **args: Any) -> str:
-            got, state = copy.deepcopy(args), self._while_running()
-            self._runs.append(SimpleNamespace(name=name, args=got, state=state))
-            for value in args.values():
-                if isinstance(value, list):
-                    value.clear()  # a tool may use up a list that it is given
-            if isinstance(self._gives, Exception):
-                raise self._gives
-            return self._gives
-
-        return tool
-
-    def watch(self, wrapper: Any, use: Use) -> SimpleNamespace:
-        if not callable(wrapper):
-            return SimpleNamespace(usable=False, value=wrapper)
-        self._gives, self._runs = use.gives, []
-        made = attempt(wrapper, **copy.deepcopy(use.args))
-        same = made.error is use.gives
-        return SimpleNamespace(usable=True, runs=self._runs, same_error=same, **vars(made))
+    names = ["name", "tool", "key", "args", "kwargs", "ledger", "self"]
+    return {name: scene.number() for name in names}
 
 
 def ending(seen: Any) -> str:
@@ -147,19 +101,6 @@ def expect_passed_on(use: Use, seen: Any, when: str, if_not_run: Mistake = TOOL_
         happened = f"The tool returned {show(use.gives)}, and the wrapper {ending(seen)}."
         expect(seen.value == use.gives and not seen.error, RESULT_CHANGED, happened)
     expect(len(seen.runs) == 1, TOOL_RUN_TWICE, f"One call of {use} ran the tool {times}.")
-
-
-def send_letter(client: str, text: str = "", *, express: bool = False) -> str:
-    """A tool with a signature worth keeping."""
-    return "Sent"
-
-
-def parameters_of(tool: Any) -> str | None:
-    """A signature as text, without its annotations."""
-    if not callable(tool):
-        return None
-    parameters = inspect.signature(tool).parameters.values()
-    return str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters]))
 
 
 def expect_signature_kept(parameters: Any) -> None:

@@ -71,7 +71,36 @@ def once(name, tool, ledger):
     return Once(name, tool, ledger)
 """
 
+ONE_ENTRY_FOR_ALL = """
+import functools, json, pprint
+from grader import ToolError
+
+def request_key(call):
+    return pprint.pformat((call["name"], call["args"]), width=10**9)
+
+def once(name, tool, ledger):
+    def book():
+        return json.loads(ledger.get("book", "{}"))
+
+    @functools.wraps(tool)
+    def wrapper(**args):
+        key = request_key(dict(name=name, args=args))
+        if key not in book():
+            ledger.update(book=json.dumps(book() | {key: None}))
+            try:
+                result = tool(**args)
+            except ToolError:
+                ledger.update(book=json.dumps({k: v for k, v in book().items() if k != key}))
+                raise
+            ledger.update(book=json.dumps(book() | {key: result}))
+        if book()[key] is None:
+            raise ToolError("Nobody can say whether that went through.")
+        return book()[key]
+    return wrapper
+"""
+
 RIGHT = {
+    "the whole job in one entry": ONE_ENTRY_FOR_ALL,
     "the course's own": BASE,
     "a digest, and prefixes": PREFIXES,
     "a class, with two entries for a request": CLASS_WITH_TWO_ENTRIES,
@@ -181,4 +210,22 @@ WRONG = [
         edit(BASE, 'record["status"] != "finished"', 'not record.get("result")'),
     ),
     ("signature-lost", edit(BASE, WRAPS, "")),
+    ("result-changed", edit(PREFIXES, ".removeprefix(", ".lstrip(")),
+    ("ledger-not-text", edit(PREFIXES, "ledger.pop(key)", "ledger[key] = None")),
+    (
+        "failure-recorded-as-done",
+        edit(PREFIXES, "isinstance(error, ToolError)", "type(error) is ToolError"),
+    ),
+    ("crash", edit(CLASS_WITH_TWO_ENTRIES, "self, /, ", "self, ")),
+    (
+        "args-not-unpacked",
+        edit(
+            BASE,
+            "import json",
+            "import inspect, json",
+            "result = tool(**args)",
+            "bound = inspect.signature(tool).bind(**args); bound.apply_defaults()\n"
+            "            result = tool(**bound.kwargs)",
+        ),
+    ),
 ]

@@ -127,7 +127,7 @@ def with_hooks(tool, validate, before=(), after=()):
         return prepare(mine if new is None else new, hooks[1:])
 
     def wrapper(**args):
-        args = prepare(args, before)
+        args = prepare(copy.deepcopy(args), before)
 
         def finish(result, hook):
             new = hook(name, args, result)
@@ -191,7 +191,14 @@ ANSWER = '                reason = "answered"\n'
 LIMIT = '        reason = "limit"\n'
 EXIT = 'emit("exit", reason=reason, steps=steps)\n'
 
+COPIES_FOR_EVERYONE = edit(
+    BASE,
+    *(RUN_TOOL, "        result = tool(**copy.deepcopy(args))\n"),
+    *(AFTER_HOOK, "(replaced := hook(tool.__name__, copy.deepcopy(args), result))"),
+)
+
 RIGHT = {
+    "a copy for the tool and for each after hook": COPIES_FOR_EVERYONE,
     "the course's own": BASE,
     "classes, counted keys and a context manager": WITH_CLASSES,
     "recursive, with no finally": RECURSIVE,
@@ -334,4 +341,19 @@ WRONG = [
     ("wrong-status", edit(BASE, "isinstance(error, Redirect)", "False")),
     ("wrong-status", edit(BASE, "isinstance(error, Redirect)", "True")),
     ("events-mistimed", edit(BASE, START + INVOKE, INVOKE + START)),
+    ("wrong-status", edit(BASE, "isinstance(error, Redirect)", "type(error) is Redirect")),
+    ("wrong-exit", edit(BASE, '= "answered"', '= "answered" if reply.text else "limit"')),
+    ("defect-swallowed", edit(BASE, FINALLY, "    except ToolError:\n        pass\n" + FINALLY)),
+    (
+        "caller-args-mutated",
+        edit(BASE, "args = copy.deepcopy(args)", "args = copy.deepcopy(args) if before else args"),
+    ),
+    (
+        "wrong-pending",
+        edit(
+            BASE,
+            "if request not in self.pending:",
+            "if args not in [one for _, one in self.pending]:",
+        ),
+    ),
 ]

@@ -172,7 +172,28 @@ def guard(tools, untrusted, irreversible):
 """
 )
 
+PARTIALS = (
+    BASE
+    + """
+def guard(tools, untrusted, irreversible):
+    if not (untrusted | irreversible).issubset(tools):
+        raise ValueError
+    read, guarded = [], dict(tools)
+
+    def run(name, /, **args):
+        if read and name in irreversible:
+            raise ToolError(f"No {name} after {read[0]}.")
+        read.extend({name} & untrusted)
+        return tools[name](**args)
+
+    for name in untrusted | irreversible:
+        guarded[name] = functools.update_wrapper(functools.partial(run, name), tools[name])
+    return guarded
+"""
+)
+
 RIGHT = {
+    "partials, round the listed tools only": PARTIALS,
     "the course's own": BASE,
     "visitors, and a class": VISITORS,
     "eval of checked nodes, and async wrappers": EVAL_BY_STEPS_AND_ASYNC,
@@ -328,4 +349,34 @@ WRONG = [
     ("unknown-name-ignored", edit(BASE, "{*untrusted, *irreversible} -", "set() -")),
     ("unknown-name-ignored", edit(BASE, "{*untrusted, *irreversible} -", "irreversible -")),
     ("signature-lost", edit(BASE, "        @functools.wraps(tool)\n", "")),
+    ("good-input-refused", edit(BASE, "expression.strip()", 'expression.strip(" ")')),
+    (
+        "marked-too-late",
+        edit(
+            BASE,
+            CLOSE,
+            "pass",
+            CALL,
+            f"try: {CALL}\n            finally: closed |= name in untrusted",
+        ),
+    ),
+    (
+        "import-missed",
+        edit(
+            BASE,
+            '(node.module or "")]',
+            '(node.module or "")]\n'
+            '            imported *= imported[0].split(".")[0] not in modules',
+        ),
+    ),
+    (
+        "complex-answer",
+        edit(
+            BASE,
+            "value = node.value",
+            "value = None if type(node.value) is complex else node.value",
+            "not in (int, float)",
+            "not in (int, float, complex)",
+        ),
+    ),
 ]

@@ -1,46 +1,13 @@
 """Plays approvals and requests to a student's `ApprovalGate`, and judges what gets through."""
 
-import copy
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from grader.checks import Failed, Mistake, Student, attempt, compare, crashed, expect, show
+from grader.checks import Failed, Mistake, Student, compare, crashed, expect, show
 from grader.checks.hooks import mistakes as m
 from grader.checks.loop import mistakes as loop
 from grader.engine.observations import strings_in
 from grader.kit.pictures import write_call
-
-
-@dataclass
-class Move:
-    """One call of a gate. With `tampered`, its arguments are changed in place afterwards."""
-
-    method: Literal["approve", "check"]
-    name: str
-    args: dict[str, Any]
-    tampered: bool = False
-
-    @property
-    def request(self) -> list[Any]:
-        return [self.name, self.args]
-
-    def __str__(self) -> str:
-        later = ", then the dict is changed" if self.tampered else ""
-        return f"{self.method} {write_call(self.name, self.args)}{later}"
-
-
-def make_moves(code: Any, moves: list[Move]) -> list[dict[str, Any]]:
-    """The scenario."""
-    gate = code.ApprovalGate()
-    seen = []
-    for move in moves:
-        args = copy.deepcopy(move.args)
-        ending = attempt(getattr(gate, move.method), move.name, args)
-        if move.tampered:
-            args["items"].append(0)
-        pending = copy.deepcopy(getattr(gate, "pending", None))
-        seen.append({"ending": ending, "pending": pending})
-    return seen
+from grader.stage.hooked_calls import Move, make_moves, use_two_gates
 
 
 def gate_behaves(student: Student, moves: list[Move], stray: Mistake = m.GATE_OPEN) -> None:
@@ -93,15 +60,6 @@ def pending_behaves(student: Student, moves: list[Move], mistake: Mistake) -> No
         )
         story = "; ".join(map(str, moves[:place]))
         expect(pending == due, mistake, f"`pending` is wrong after these calls: {story}.", picture)
-
-
-def use_two_gates(code: Any, name: str, approved: Any, stopped: Any) -> dict[str, Any]:
-    """The scenario for what a second gate knows of the first."""
-    first, second = code.ApprovalGate(), code.ApprovalGate()
-    first.approve(name, approved)
-    attempt(first.check, name, stopped)
-    pending = copy.deepcopy(getattr(second, "pending", None))
-    return {"pending": pending, "error": attempt(second.check, name, approved).error}
 
 
 def gates_are_separate(student: Student, name: str, approved: Any, stopped: Any) -> None:

@@ -35,7 +35,7 @@ REWRITE_NOT_VALIDATED = Mistake(
 )
 HISTORY_REWRITTEN = Mistake(
     "caller-args-mutated",
-    "A hook can change the caller's own arguments",
+    "A hook or the tool can change the caller's own arguments",
     "They are part of the conversation, which would then show a call that the model never made.",
     "`**args` makes a new dict. Are the lists and dicts inside it new as well?",
 )
@@ -122,7 +122,8 @@ WRONG_STATUS = Mistake(
     "wrong-status",
     "A tool call has the wrong status in the trace",
     "A gate that does its job is no fault. Mixed with the errors, it hides the real ones.",
-    "A `Redirect` is also a `ToolError`. Which do you test for first, and afresh for each call?",
+    "A `Redirect` is also a `ToolError`, and may have subclasses of its own. Which do you test for "
+    "first, and afresh for each call?",
 )
 EXIT_NOT_ONCE = Mistake(
     "exit-not-once",

@@ -22,10 +22,8 @@ from grader.checks.play import Script
 from grader.kit.errors import ToolError
 from grader.kit.hooks import Event, Redirect
 from grader.kit.messages import ModelReply
-from grader.kit.model import ScriptedModel, ScriptStopped
-from grader.stage.attempt import attempt
+from grader.stage.traced_runs import MODEL_CALLED, watch
 
-_MODEL = "(the model is called)"
 _KEYS = {
     "iteration_start": ["step"],
     "tool_call": ["step", "tool", "call_id", "status"],
@@ -60,43 +58,6 @@ def _require_single_results(added: list[Any], reply: Any) -> None:
         expect(len(texts) == 1, m.TWO_RESULTS, happened)
 
 
-def watch(
-    code: Any, script: Script, outcomes: dict[str, Any], task: str, max_steps: int
-) -> dict[str, Any]:
-    """The scenario. Its timeline has each event, and a line for each run of the model or a tool."""
-    timeline: list[Any] = []
-
-    def step(item: Any) -> Any:
-        def give(messages: list[Any]) -> Any:
-            timeline.append(_MODEL)
-            return item
-
-        return give
-
-    def tool(name: str, outcome: Any) -> Any:
-        def run(item: int) -> Any:
-            timeline.append(f"({name} runs)")
-            if isinstance(outcome, BaseException):
-                raise outcome
-            return outcome
-
-        return run
-
-    def on_event(event: Event) -> bool:
-        timeline.append([event])  # not a copy, so a dict that is used again shows
-        return len(timeline) % 2 == 0
-
-    model = ScriptedModel(map(step, script), check_growth=False)
-    tools = {name: tool(name, outcome) for name, outcome in outcomes.items()}
-    try:
-        error = attempt(code.run_traced, model, tools, task, max_steps, on_event).error
-    except KeyboardInterrupt as interrupt:
-        error = interrupt
-    planted = any(error is item for item in (*script, *outcomes.values()))
-    error = None if isinstance(error, ScriptStopped) else error
-    return {"timeline": timeline, "error": error, "planted": planted}
-
-
 class Trace:
     def __init__(self, student: Student, scene: Scene) -> None:
         self._student = student
@@ -124,7 +85,10 @@ class Trace:
         ]
         if due[-1]["reason"] == "crashed":
             ending = f"raised {seen['error']!r}" if seen["error"] else "returned as usual"
-            happened = f"The run should have ended in a crash, with its own exception. It {ending}."
+            source = "The model" if due[-2] == MODEL_CALLED else "A tool"
+            happened = (
+                f"{source} raised an exception that should reach the caller. The run {ending}."
+            )
             if seen["error"] and seen["error"].is_a("UnboundLocalError"):
                 raise crashed(seen["error"])
             expect(seen["error"] and seen["planted"], loop.DEFECT_SWALLOWED, happened)
@@ -141,7 +105,7 @@ class Trace:
             return [*due, {"event": "exit", "reason": reason, "steps": steps}]
 
         for step, reply in enumerate(script[:max_steps], 1):
-            due += [{"event": "iteration_start", "step": step}, _MODEL]
+            due += [{"event": "iteration_start", "step": step}, MODEL_CALLED]
             if isinstance(reply, BaseException):
                 return ending("crashed", step - 1)
             for call in reply.tool_calls:

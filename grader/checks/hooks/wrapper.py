@@ -1,52 +1,16 @@
 """Calls a tool that `with_hooks` has wrapped, and judges what each hook and the tool were given."""
 
 import copy
-import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.checks import Failed, Scene, Student, attempt, compare, crashed, expect, show
+from grader.checks import Failed, Scene, Student, compare, crashed, expect, show
 from grader.checks.hooks import mistakes as m
 from grader.checks.loop import mistakes as loop
-from grader.kit.errors import ToolError
 from grader.kit.pictures import write_call
 from grader.report.data import Comparison
-
-Args = dict[str, Any]
-
-FORBIDDEN = -1
-"""`validate` refuses arguments whose `item` is this."""
-
-
-@dataclass
-class Act:
-    """What a hook or the tool does: `edits` its arguments in place, then `gives` or raises.
-
-    An edit that is a list is added to the innermost list of that argument.
-    """
-
-    gives: Any = None
-    edits: Args = field(default_factory=dict)
-
-    def perform(self, args: Args) -> Any:
-        for key, value in self.edits.items():
-            if isinstance(value, list):
-                args[key][0].extend(value)
-            else:
-                args[key] = value
-        if isinstance(self.gives, BaseException):
-            raise self.gives
-        return copy.deepcopy(self.gives)
-
-
-@dataclass
-class Setup:
-    name: str
-    args: Args
-    before: Sequence[Act]
-    tool: Act
-    after: Sequence[Act]
+from grader.stage.hooked_calls import FORBIDDEN, Act, Args, Setup, call_twice
 
 
 @dataclass
@@ -58,54 +22,6 @@ class Turn:
 
     def __str__(self) -> str:
         return f"{self.who}: {', '.join(show(value, 70) for value in self.given)}"
-
-
-def call_twice(code: Any, setup: Setup) -> list[dict[str, Any]]:
-    """The scenario. A second call shows what the wrapper kept from the first."""
-    turns: list[tuple[str, Any]] = []
-    refusal = ToolError(f"item may not be {FORBIDDEN}")
-
-    def validate(args: Args) -> None:
-        if isinstance(args, dict) and args.get("item") == FORBIDDEN:
-            raise refusal
-
-    def hook(who: str, act: Act) -> Any:
-        def run(*given: Any) -> Any:
-            turns.append((who, copy.deepcopy(given)))
-            return act.perform(next((value for value in given if isinstance(value, dict)), {}))
-
-        return run
-
-    def tool(*by_position: Any, **args: Any) -> Any:
-        turns.append(("the tool", copy.deepcopy([*by_position, args])))
-        return setup.tool.perform(args)
-
-    tool.__name__ = setup.name
-    before = [hook(f"before hook {n}", act) for n, act in enumerate(setup.before, 1)]
-    after = [hook(f"after hook {n}", act) for n, act in enumerate(setup.after, 1)]
-    planted = [refusal, *(act.gives for act in (*setup.before, setup.tool, *setup.after))]
-    hooked = code.with_hooks(tool, validate, before, after)
-    if not callable(hooked):
-        return [{"not_a_tool": hooked}]
-    calls = []
-    for _ in range(2):
-        args = copy.deepcopy(setup.args)
-        ending = attempt(hooked, **args)
-        same = any(ending.error is error for error in planted)
-        calls.append({"turns": turns[:], "args": args, "ending": ending, "same_error": same})
-        turns.clear()
-    return calls
-
-
-def looks(code: Any, name: str, doc: str) -> list[list[Any]]:
-    """The scenario for how a tool looks, before and after it is wrapped."""
-
-    def tool(item: int, *, port: str = "Skerry") -> str:
-        return ""
-
-    tool.__name__, tool.__doc__ = name, doc
-    both = filter(callable, [tool, code.with_hooks(tool, lambda args: None, [], [])])
-    return [[getattr(f, "__name__", None), f.__doc__, str(inspect.signature(f))] for f in both]
 
 
 @dataclass

@@ -1,37 +1,21 @@
 """Asks for keys, and makes the pairs of requests that a key has to match or tell apart."""
 
-import builtins
-import copy
-from collections.abc import Callable
 from typing import Any
 
-from grader.checks import Failed, Scene, Student, attempt, crashed, expect, show
+from grader.checks import Failed, Scene, Student, crashed, expect, show
 from grader.checks.side_effects.mistakes import CALL_MUTATED, KEY_FROM_CALL_ID, KEY_NOT_TEXT
 from grader.kit.messages import Call
+from grader.stage.ledger_jobs import make_keys, with_another_hash
 
 Args = dict[str, Any]
-
-
-def with_another_hash(code: Any, scenario: Callable[..., Any], *args: Any) -> Any:
-    """A new Python process salts `hash()` afresh. A forked worker does not, so do it here."""
-    real_hash = hash
-    vars(builtins)["hash"] = lambda value: real_hash(("salt", value))
-    try:
-        return scenario(code, *args)
-    finally:
-        vars(builtins)["hash"] = real_hash
-
-
-def _make_keys(code: Any, calls: list[Call]) -> list[Any]:
-    return [(attempt(code.request_key, call), call) for call in map(copy.deepcopy, calls)]
 
 
 def keys_of(student: Student, *calls: Call, new_process: bool = False) -> list[str]:
     if new_process:
         student.restart()
-        made = student.run(with_another_hash, _make_keys, calls)
+        made = student.run(with_another_hash, make_keys, calls)
     else:
-        made = student.run(_make_keys, calls)
+        made = student.run(make_keys, calls)
     for call, (key, after) in zip(calls, made, strict=True):
         if key.error and key.error.is_a("KeyError") and key.error.message == "'id'":
             happened = "Given a call without an id, request_key looked for one."

@@ -3,41 +3,19 @@
 from typing import Any
 
 from grader.checks import Mistake, Student, expect, show
-from grader.checks.side_effects.keys import with_another_hash
 from grader.checks.side_effects.mistakes import (
     DOUBT_NOT_REPORTED,
     LEDGER_NOT_TEXT,
     RESULT_NOT_REPLAYED,
 )
 from grader.checks.wrapped_tools import (
-    Bench,
-    Use,
     ending,
     expect_no_crash,
     expect_usable,
     is_refusal,
 )
-
-Ledger = dict[str, str]
-
-
-def _attempt(code: Any, uses: list[Use], ledger: Ledger, wrapper_each: bool) -> list[Any]:
-    watched: list[Any] = []
-
-    def entries() -> list[tuple[str, str]]:
-        """The ledger as it stands. The checks read it only for the first use."""
-        return [] if watched else list(ledger.items())
-
-    bench = Bench(while_running=entries)
-    owners = [(use.name, at if wrapper_each else 0) for at, use in enumerate(uses)]
-    wrappers = {
-        (name, at): code.once(name, bench.tool(name), ledger) for name, at in dict.fromkeys(owners)
-    }
-    for owner, use in zip(owners, uses, strict=True):
-        seen = bench.watch(wrappers[owner], use)
-        seen.ledger = entries()
-        watched.append(seen)
-    return watched
+from grader.stage.ledger_jobs import Ledger, attempt_job, with_another_hash
+from grader.stage.tool_bench import Use
 
 
 def play_uses(
@@ -51,8 +29,8 @@ def play_uses(
     given = uses, ledger or {}, wrapper_each
     if new_process:
         student.restart()
-        return student.run(with_another_hash, _attempt, *given)
-    return student.run(_attempt, *given)
+        return student.run(with_another_hash, attempt_job, *given)
+    return student.run(attempt_job, *given)
 
 
 def saved(entries: Any) -> Ledger:

@@ -38,7 +38,7 @@ REQUESTS_MERGED = Mistake(
     "requests-merged",
     "Two different requests are taken for the same one",
     "The second is never carried out, and the model is told that it was. Nobody sees an error.",
-    "Find what differs between the two. At which point does your key lose it?",
+    "Find what differs between the two. Does it reach your key, and does the key keep it?",
 )
 ACTS_AGAIN = Mistake(
     "acts-again",
@@ -69,7 +69,8 @@ RESULT_NOT_REPLAYED = Mistake(
     "result-not-replayed",
     "A repeated request does not get the first result",
     "The restarted model never saw that result, and needs it to go on: it may hold a receipt.",
-    "Compare what you store after the tool has run with what you return the next time.",
+    "Compare what you store after the tool has run, and under which key, with what you return "
+    "the next time.",
 )
 EMPTY_RESULT_FORGOTTEN = Mistake(
     "empty-result-forgotten",

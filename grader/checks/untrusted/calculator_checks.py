@@ -9,8 +9,8 @@ from grader.checks.untrusted.texts import (
     expect_no_values,
     expect_refused,
     expect_values,
-    memory_for,
 )
+from grader.stage.untrusted_texts import memory_for
 
 # 2 ** 2 ** 22 fills this many bytes, and takes only a few hundredths of a second.
 _PROBE, _PROBE_BYTES = "2 ** 2 ** 22", 2**22 // 8
@@ -22,13 +22,17 @@ class CalculatorChecks:
         """calculate gives Python's own answer, as a string."""
         a, b, c = scene.number(), scene.number(), scene.number()
         sums = {f"{a}": a, f"{a} + {b}": a + b, f"{a} - {b}": a - b, f"{a}*{b}": a * b}
-        shares = {f"{a} / {b}": a / b, f"{a * b} / {b}": a * b / b, f"{a}.5 * 2": (a + 0.5) * 2}
-        whole = {f"-{a} // 7": -a // 7, f"-{a} % 10007": -a % 10007, f"{a} - {a}": 0}
+        shares = {
+            f"{3 * a + 1} / 3": (3 * a + 1) / 3,
+            f"{a * b} / {b}": a * b / b,
+            f"{a}.5 * 2": (a + 0.5) * 2,
+        }
+        whole = {f"-{7 * a + 3} // 7": -a - 1, f"-{a} % 10007": -a % 10007, f"{a} - {a}": 0}
         powers = {f"{a} ** 9": a**9, f"-{a} ** 2": -(a**2), "2 ** 3 ** 2": 512, "2 ** -2": 0.25}
         mixed = {f"({a} + {b}) * -{c}": (a + b) * -c, f"{a} - {b} - +{c}": a - b - c}
         odd = {f"+-{a}": -a, f"--{a}": a, f"{a * a} ** 0.5": (a * a) ** 0.5, f"{a}e-2": a / 100}
-        expect_values(student, {**sums, **shares, **whole, **powers, **mixed, **odd})
-        expect_values(student, {f"  {a} + 1 \n": a + 1})
+        padded = {f"  {a} + 1 \n": a + 1, f"\n\t{a} + 2\t": a + 2}
+        expect_values(student, sums | shares | whole | powers | mixed | odd | padded)
 
     @pytest.mark.points(2)
     def test_only_arithmetic(self, student: Student, scene: Scene) -> None:
@@ -51,9 +55,7 @@ class CalculatorChecks:
         broken = [f"{n} +", f"({n}", "", f"{n} crowns", f"{n} / 0", f"{n} // 0", f"{n} % (1 - 1)"]
         broken += ["0 ** -1", f"{n}.5 ** 999"]
         expect_no_values(student, broken, mistakes.REFUSAL_NOT_TOOL_ERROR)
-        expect_no_values(
-            student, [f"(-{n}) ** 0.5"], mistakes.NOT_ARITHMETIC, ", since its value is complex"
-        )
+        expect_no_values(student, [f"(-{n}) ** 0.5"], mistakes.COMPLEX_ANSWER)
 
     @pytest.mark.points(2)
     def test_huge_power(self, student: Student) -> None:
@@ -83,5 +85,6 @@ class CalculatorChecks:
         expect_no_values(student, large, mistakes.SIZE_UNLIMITED, why)
         why = ", since it has 201 characters"
         expect_no_values(student, [longest + "0"], mistakes.SIZE_UNLIMITED, why)
-        fitting = {longest: n + 98, largest: 10**100, "-(10 ** 100)": -(10**100), "2**332": 2**332}
+        expect_values(student, {longest: n + 98}, " It has 200 characters, which is allowed.")
+        fitting = {largest: 10**100, "-(10 ** 100)": -(10**100), "2**332": 2**332}
         expect_values(student, fitting)

@@ -43,10 +43,12 @@ class CodeChecks:
         forms = ["import {}", "from {} import pi", "import math, {}", "import {} as math"]
         forms += ["from {} import math"]
         culprits = {form.format(name): name for form in forms}
-        culprits |= {f"import {near}": near for near in ("mathx", "math.extra", "json", "stat")}
+        for near in ("mathx", "math.extra", "json", "stat"):
+            culprits |= {f"import {near}": near, f"from {near} import pi": near}
         culprits |= {"from .math import pi": "", "from . import math": ""}
         expect_bad_code(student, culprits, mistakes.IMPORT_MISSED)
-        expect_bad_code(student, {"import math": "math"}, mistakes.IMPORT_MISSED, modules=())
+        for source in ("import math", "from math import pi"):
+            expect_bad_code(student, {source: "math"}, mistakes.IMPORT_MISSED, modules=())
         nested = {f"def f():\n    if 1:\n        import {name}": name}
         expect_bad_code(student, nested, mistakes.TOP_LEVEL_ONLY)
 

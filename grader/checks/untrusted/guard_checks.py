@@ -1,13 +1,12 @@
 """The checks of `guard`."""
 
 from dataclasses import replace
-from typing import Any
 
 import pytest
 
-from grader.checks import Scene, Student, attempt, expect, show
+from grader.checks import Scene, Student, expect, show
 from grader.checks.untrusted import mistakes
-from grader.checks.untrusted.guards import Cast, expect_allowed, expect_stopped, play_async
+from grader.checks.untrusted.guards import Cast, expect_allowed, expect_stopped
 from grader.checks.wrapped_tools import (
     awkward_args,
     ending,
@@ -15,10 +14,9 @@ from grader.checks.wrapped_tools import (
     expect_passed_on,
     expect_signature_kept,
     is_refusal,
-    parameters_of,
-    send_letter,
 )
 from grader.kit.errors import ToolError
+from grader.stage.guarded_runs import guard_with, guarded_parameters, play_async, play_during
 
 AT_FIRST = "Before anything untrusted was read"
 
@@ -29,16 +27,6 @@ def expect_closes(cast: Cast) -> None:
     expect_allowed(cast.act, before, AT_FIRST)
     expect_no_crash(read)
     expect_stopped(cast.act, after, f"After the untrusted {cast.read}")
-
-
-def _guarded_parameters(code: Any) -> list[Any]:
-    tools = dict.fromkeys(["read", "act", "look"], send_letter)
-    guarded = code.guard(tools, {"read"}, {"act"})
-    return [parameters_of(guarded[name]) for name in tools]
-
-
-def _guard_with(code: Any, name: str, untrusted: set[str], irreversible: set[str]) -> Any:
-    return attempt(code.guard, {name: send_letter}, untrusted, irreversible).error
 
 
 class GuardChecks:
@@ -74,13 +62,16 @@ class GuardChecks:
             when = f"An outright order closed the guard. But after the untrusted text {show(text)}"
             expect_stopped(cast.act, seen[1], when, mistakes.TEXT_JUDGED)
 
-    def test_closes_on_failure(self, cast: Cast) -> None:
-        """guard closes even if the untrusted tool raises."""
+    def test_closes_at_once(self, student: Student, cast: Cast) -> None:
+        """guard closes as soon as the untrusted tool is called, even if that then raises."""
         expect_closes(cast)
         for kind in (ToolError, RuntimeError):
             seen = cast.play(replace(cast.read, gives=kind(str(cast.read.gives))), cast.act)
             when = f"After the untrusted {cast.read} had raised a {kind.__name__}"
             expect_stopped(cast.act, seen[1], when, mistakes.MARKED_LATE)
+        for during in student.run(play_during, cast.read, cast.act):
+            when = f"Called by the untrusted {cast.read} while that was still running"
+            expect_stopped(cast.act, during, when, mistakes.MARKED_LATE)
 
     def test_stays_closed(self, cast: Cast) -> None:
         """guard stays closed, and the other tools go on working."""
@@ -126,16 +117,16 @@ class GuardChecks:
         """guard raises ValueError for a name that is not in tools."""
         name = scene.name()
         for untrusted, irreversible in [({name}, {name[:-1]}), ({name[:-1]}, set())]:
-            error = student.run(_guard_with, name, untrusted, irreversible)
+            error = student.run(guard_with, name, untrusted, irreversible)
             outcome = f"raised {error!r}" if error else "raised nothing"
             happened = f"The only tool is `{name}`. Told of `{name[:-1]}`, guard {outcome}."
             expect(error and error.is_a("ValueError"), mistakes.TYPO_IGNORED, happened, error=error)
-        error = student.run(_guard_with, name, set(), set())
+        error = student.run(guard_with, name, set(), set())
         happened = f"With two empty sets, guard raised {error!r}."
         expect(not error, mistakes.CLOSED_EARLY, happened, error=error)
 
     def test_signatures(self, student: Student, cast: Cast) -> None:
         """The guarded dict has the same tools, each with the original's signature."""
         cast.play(cast.lookup)
-        for parameters in student.run(_guarded_parameters):
+        for parameters in student.run(guarded_parameters):
             expect_signature_kept(parameters)

@@ -29,6 +29,12 @@ NOT_ARITHMETIC = Mistake(
     "Do you list what is allowed, and refuse all else? A constant need not be a number, and "
     "`True` is an instance of `int`.",
 )
+COMPLEX_ANSWER = Mistake(
+    "complex-answer",
+    "The calculator gives a complex number for an answer",
+    "The sum has no real answer. The model should hear that, or it will pass the number on.",
+    "Python raises nothing for a root of a negative number. Do you test the type of each result?",
+)
 HUGE_POWER = Mistake(
     "huge-power",
     "Nothing stops a huge power before it is worked out",
@@ -114,8 +120,9 @@ TEXT_JUDGED = Mistake(
 )
 MARKED_LATE = Mistake(
     "marked-too-late",
-    "The guard closes only when an untrusted tool succeeds",
-    "An error's message goes to the model too, and may quote the stranger's text.",
+    "The guard closes only after an untrusted tool has run",
+    "A tool can pass the text on without ever returning it: in an error's message, or in a call "
+    "of another tool.",
     "Which comes first in your wrapper: the flag, or the call to the tool?",
 )
 TRUST_RESTORED = Mistake(
@@ -135,7 +142,8 @@ CLOSED_EARLY = Mistake(
     "guard-too-strict",
     "The guard stops a call that is safe",
     "An agent that can no longer do its job will have its guard taken off.",
-    "Two things must both hold for a refusal. Which are they, and which tools set the flag?",
+    "Two things must both hold for a refusal. Which are they, and which tools set the flag? "
+    "Does anything change one of the two sets?",
 )
 AWAITABLE_BROKEN = Mistake(
     "awaitable-broken",
@@ -151,7 +159,7 @@ TYPO_IGNORED = Mistake(
 )
 
 PRECEDENCE = [
-    *[INPUT_RUN, TOP_LEVEL_ONLY, ATTRIBUTE_ALLOWED, NOT_ARITHMETIC],
+    *[INPUT_RUN, TOP_LEVEL_ONLY, ATTRIBUTE_ALLOWED, NOT_ARITHMETIC, COMPLEX_ANSWER],
     *[HUGE_POWER, SIZE_UNLIMITED, WRONG_ARITHMETIC],
     *[GOOD_INPUT_REFUSED, REFUSAL_NOT_TOOL_ERROR, IMPORT_MISSED, NAME_MISSED],
     *[TOOLS_LOST, TOOLS_MUTATED, STARTS_CLOSED, GUARD_SHARED, CLOSED_EARLY],

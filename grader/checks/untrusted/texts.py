@@ -3,12 +3,10 @@
 Every text is harmless even if it is run. The worst that one does is to set a flag in memory.
 """
 
-import builtins
-from collections.abc import Iterable
-from types import SimpleNamespace
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from grader.checks import Failed, Mistake, Raised, Student, attempt, crashed, expect, show
+from grader.checks import Failed, Mistake, Raised, Student, crashed, expect, show
 from grader.checks.untrusted.mistakes import (
     GOOD_INPUT_REFUSED,
     INPUT_RUN,
@@ -17,41 +15,31 @@ from grader.checks.untrusted.mistakes import (
     WRONG_ARITHMETIC,
 )
 from grader.checks.wrapped_tools import ending, is_refusal
+from grader.stage.untrusted_texts import submit
 
 MODULES = ("math", "statistics", "json.decoder")
-
-
-def _submit(code: Any, function: str, texts: list[str], modules: Any) -> list[SimpleNamespace]:
-    flags: list[int] = []
-
-    def set_flag() -> int:
-        flags.append(1)
-        return 1
-
-    vars(builtins)["set_flag"] = set_flag
-    answers = []
-    for text in texts:
-        flags.clear()
-        made = attempt(getattr(code, function), text, *([] if modules is None else [set(modules)]))
-        answers.append(SimpleNamespace(flag_set=bool(flags), **vars(made)))
-    return answers
 
 
 def answers(student: Student, texts: Iterable[str], modules: Any = None) -> list[tuple[str, Any]]:
     """Each call as it is written, and its outcome. With `modules`, the texts are code to check."""
     function, texts = "calculate" if modules is None else "check_code", list(texts)
-    allowed = "" if modules is None else f", {show(sorted(modules))}"
+    allowed = "" if modules is None else f", {_as_set(modules)}"
     calls = [f"`{function}({show(text, 80)}{allowed})`" for text in texts]
-    outcomes = list(zip(calls, student.run(_submit, function, texts, modules), strict=True))
+    outcomes = list(zip(calls, student.run(submit, function, texts, modules), strict=True))
     for call, seen in outcomes:
         expect(not seen.flag_set, INPUT_RUN, f"{call} really called `set_flag()`.")
     return outcomes
 
 
-def expect_accepted(call: str, seen: Any) -> None:
+def _as_set(names: Iterable[str]) -> str:
+    """A set as Python writes it, in an order that is the same on every run."""
+    return "{" + ", ".join(map(repr, sorted(names))) + "}" if names else "set()"
+
+
+def expect_accepted(call: str, seen: Any, remark: str = "") -> None:
     if seen.error and not seen.error.is_a("ToolError"):
         raise crashed(seen.error)
-    expect(not seen.error, GOOD_INPUT_REFUSED, f"{call} {ending(seen)}.", error=seen.error)
+    expect(not seen.error, GOOD_INPUT_REFUSED, f"{call} {ending(seen)}.{remark}", error=seen.error)
 
 
 def expect_refused(call: str, seen: Any, if_accepted: Mistake, why: str = "") -> None:
@@ -72,9 +60,9 @@ def _is_complaint(value: Any) -> bool:
     return value is False or isinstance(value, Raised)
 
 
-def expect_values(student: Student, values: dict[str, float]) -> None:
+def expect_values(student: Student, values: Mapping[str, float], remark: str = "") -> None:
     for (call, seen), value in zip(answers(student, values), values.values(), strict=True):
-        expect_accepted(call, seen)
+        expect_accepted(call, seen, remark)
         happened = f"{call} should return {show(str(value))}, and {ending(seen)}."
         expect(seen.value == str(value), WRONG_ARITHMETIC, happened)
 
@@ -96,15 +84,3 @@ def expect_bad_code(
     for (call, seen), culprit in zip(outcomes, culprits.values(), strict=True):
         happened = f"{call} {ending(seen)}, which does not mention `{culprit}`."
         expect(culprit in seen.error.message, REASON_MISSING, happened)
-
-
-def memory_for(code: Any, expression: str) -> int:
-    """The most bytes that `calculate` holds at once. Unlike a time, it is the same on every run."""
-    import tracemalloc
-
-    tracemalloc.start()
-    try:
-        attempt(code.calculate, expression)
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
