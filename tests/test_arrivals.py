@@ -157,6 +157,11 @@ def test_a_crash_shows_only_the_students_frames(tmp_path):
     assert frames[-1].source == "return call.name"
 
 
+def test_one_crash_is_one_cause():
+    report = grade_cells(edit(LOOP, 'call["name"]', "call.name"))
+    assert {check.mistake for check in report.checks} == {"crash"}
+
+
 def test_a_script_with_cells_keeps_its_line_numbers(tmp_path):
     script = tmp_path / "answer.py"
     script.write_text("# %%\n1 / 0\n# %%" + edit(LOOP, 'call["name"]', "call.name"))

@@ -33,7 +33,19 @@ def verdict(blank: Report, student: Student, outcomes: Sequence[Outcome]) -> Rep
         return replace(report, status=status)
     outcome, finding = min(public, key=lambda failure: _rank(student.exercise, failure[1]))
     mistake = finding.mistake.id if finding.mistake else None
-    return replace(report, status=status, mistake=mistake, diagnosis=_diagnosis(outcome, finding))
+    checks = [
+        replace(check, mistake=mistake) if _same_crash(other, finding) else check
+        for check, (_, other) in zip(checks, findings, strict=True)
+    ]
+    diagnosis = _diagnosis(outcome, finding)
+    return replace(report, status=status, checks=checks, mistake=mistake, diagnosis=diagnosis)
+
+
+def _same_crash(one: Failed | None, other: Failed) -> bool:
+    """The same exception from the same lines has one cause, whichever check it ends."""
+    if not (one and one.error and other.error and one.error.frames):
+        return False
+    return (repr(one.error), one.error.frames) == (repr(other.error), other.error.frames)
 
 
 def _finding(outcome: Outcome) -> Failed | None:
