@@ -3,7 +3,7 @@
 from grader.checks import Exercise, Failed, Play, Scene, Snapshot, compare, expect, show
 from grader.checks.loop import mistakes as m
 from grader.checks.loop.history import Entry, History, format_fault, holds, line
-from grader.checks.loop.shared_checks import odd_results, varied_calls
+from grader.checks.loop.shared_checks import odd_results, stuck, varied_calls
 from grader.checks.loop.tool_runs import crash_during, judge_tool_runs
 from grader.kit.messages import Call, Message, ModelReply
 
@@ -56,11 +56,12 @@ def takes_turn(play: Play, reply: ModelReply, earlier: list[Message] | None = No
 
 def _judge_turn(play: Play, reply: ModelReply, opening: list[Message]) -> None:
     requests = [play.scene.request(call) for call in reply.tool_calls]
+    earlier = [(c["name"], c["args"]) for said in opening for c in said.get("tool_calls", [])]
     run = play("take_turn", script=[reply, play.scene.answer], messages=opening)
     kind = run.sent_instead_of_list
     expect(not kind, m.WRONG_FIRST_MESSAGE, f"The model was sent a {kind}, and not the list.")
     if run.error and len(run.calls) < 2:
-        judge_tool_runs(requests, run.tool_runs)
+        judge_tool_runs(requests, run.tool_runs, earlier=earlier)
         raise crash_during(requests, run.tool_runs, run.error)
     expect(run.calls, m.MODEL_NOT_CALLED, "`take_turn` returned without a call of the model.")
     calls = f"One turn called the model {len(run.calls)} times."
@@ -71,7 +72,7 @@ def _judge_turn(play: Play, reply: ModelReply, opening: list[Message]) -> None:
     if reply.text and requests and not run.tool_runs:
         said = f"The model said {reply.text!r} and asked for a tool, which was not run."
         raise Failed(m.TEXT_TAKEN_AS_FINAL, said)
-    judge_tool_runs(requests, run.tool_runs, sent_next=run.messages)
+    judge_tool_runs(requests, run.tool_runs, earlier=earlier, sent_next=run.messages)
     history, where = History(opening), "the caller's list after the turn"
     history.add(reply, requests)
     if run.messages == opening:
@@ -134,3 +135,7 @@ def test_later_turn(play: Play, scene: Scene) -> None:
     old = before.tool_calls[0]
     earlier = [before.as_message(), Entry.result(scene.request(old)).message]
     takes_turn(play, ModelReply(tool_calls=[scene.call(id=old["id"])]), earlier)
+    for step in stuck(scene, 24):
+        earlier += [step.as_message(), Entry.result(scene.request(step.tool_calls[0])).message]
+    again = scene.call(old["name"], old["args"], id=old["id"])
+    takes_turn(play, ModelReply(tool_calls=[again]), earlier)

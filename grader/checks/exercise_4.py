@@ -2,9 +2,9 @@
 
 import pytest
 
-from grader.checks import Exercise, Play, Scene
+from grader.checks import Exercise, Play, Scene, expect, show
 from grader.checks.loop.loop import Loop
-from grader.checks.loop.mistakes import PRECEDENCE
+from grader.checks.loop.mistakes import DEFECT_SWALLOWED, PRECEDENCE
 from grader.checks.loop.shared_checks import LimitChecks, LoopChecks
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.messages import Call, ModelReply
@@ -51,7 +51,9 @@ class TestLimit(LimitChecks):
 @pytest.mark.points(2)
 def test_tool_error(loop: Loop, scene: Scene) -> None:
     """A ToolError becomes an error result with its message, and the run goes on."""
-    for error in (ToolError(scene.phrase()), OutOfStamps(f"'{scene.phrase()}\"\n", "stamp")):
+    # No quotes or line breaks, so that a message is also found inside JSON or a repr.
+    long = ". ".join(scene.phrase() for _ in range(12))
+    for error in (ToolError(scene.phrase()), OutOfStamps(long, "stamp")):
         script = [asking(scene.call(gives=error)), scene.ask(), scene.answer]
         loop.follows(script, task=scene.new_task())
 
@@ -60,6 +62,11 @@ def test_tool_error(loop: Loop, scene: Scene) -> None:
 def test_unknown_tool(loop: Loop, scene: Scene) -> None:
     """An unknown tool becomes an error result with its name, and the run goes on."""
     loop.follows([asking(scene.unknown_call()), scene.ask(), scene.answer])
+    known = scene.tool("item")
+    for near_miss in (f"{known}s", known.upper()):
+        call = scene.unknown_call()
+        call["name"] = near_miss
+        loop.follows([asking(call), scene.answer], task=scene.new_task())
 
 
 @pytest.mark.points(2)
@@ -97,6 +104,7 @@ def test_other_calls_go_on(loop: Loop, scene: Scene) -> None:
     for failure in failures:
         script = [asking(scene.call(), failure, scene.call()), scene.answer]
         loop.follows(script, task=scene.new_task())
+    loop.follows([asking(*failures, scene.call()), scene.answer], task=scene.new_task())
     failing = [asking(scene.call(tool, args, gives=ToolError(scene.phrase()))) for _ in range(9)]
     loop.follows([*failing[:6], asking(scene.call(tool, args)), scene.answer])
     for reply in map(asking, failures):
@@ -107,8 +115,8 @@ def test_other_calls_go_on(loop: Loop, scene: Scene) -> None:
 
 
 @pytest.mark.points(3)
-def test_defects(loop: Loop, scene: Scene) -> None:
-    """Any other exception from a tool reaches the caller, as the same object."""
+def test_defects(loop: Loop, play: Play, scene: Scene) -> None:
+    """Any other exception reaches the caller, as the same object."""
     tool = scene.tool("item")
     for defect in (
         RuntimeError(scene.phrase()),
@@ -118,7 +126,19 @@ def test_defects(loop: Loop, scene: Scene) -> None:
         ValueError(scene.phrase()),
         AttributeError(scene.phrase()),
         OSError(scene.phrase()),
+        IndexError(scene.phrase()),
+        ZeroDivisionError(scene.phrase()),
+        AssertionError(scene.phrase()),
         ModelError(scene.phrase()),
     ):
         call = scene.call(tool, {"item": scene.number()}, gives=defect)
         loop.follows([asking(call), scene.answer], task=scene.new_task())
+    # A loop that fails this first run would never get as far as the defects after it.
+    loop.follows([scene.ask(), scene.ask(), scene.answer], task=scene.new_task())
+    later = scene.call(gives=RuntimeError(scene.phrase()))
+    loop.follows([scene.ask(), asking(later), scene.answer], task=scene.new_task())
+    for error in (RuntimeError(scene.phrase()), ModelError(scene.phrase())):
+        run = play("run_agent", script=[scene.ask(), error, scene.answer], task=scene.new_task())
+        ending = f"raised {run.error!r}" if run.error else f"returned {show(run.result)}"
+        happened = f"The model raised {error!r}, and your code {ending}."
+        expect(run.error_is_planted, DEFECT_SWALLOWED, happened)

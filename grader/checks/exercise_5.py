@@ -152,6 +152,7 @@ def test_retry_after(play: Play, scene: Scene) -> None:
 def test_all_fail(play: Play, scene: Scene) -> None:
     """When all have failed, AllModelsFailed holds every error, in order."""
     invokes(play, [(busy(scene, 3), 2)])
+    invokes(play, [([refused(scene)], 2)])
     invokes(play, [(busy(scene, 3), 2), ([refused(scene)], 2), (busy(scene, 3), 2)])
     invokes(play, [([ModelError("Busy") for _ in range(3)], 2), ([refused(scene)], 2)])
 
@@ -187,7 +188,13 @@ def test_each_step_starts_at_the_top(play: Play, scene: Scene) -> None:
 
 def test_failures_are_not_steps(play: Play, scene: Scene) -> None:
     """In run_agent, a step is a reply received, however many attempts it took."""
+    main: Script = [scene.ask(), refused(scene), *busy(scene, 6)]
+    runs(play, [(main, 2), ([scene.ask(), scene.answer], 2)], max_steps=3)
     runs(play, [([*busy(scene, 2), scene.ask(), *busy(scene, 2), scene.answer], 3)], max_steps=2)
+    stumbling: list[ModelReply | ModelError] = []
+    for _ in range(5):
+        stumbling += [*busy(scene), scene.ask()]
+    runs(play, [([*stumbling, scene.answer], 2)], max_steps=2)
 
 
 def test_run_fails(play: Play, scene: Scene) -> None:

@@ -72,11 +72,27 @@ WRONG = [
         (
             "results-merged",
             CALLS + ADD,
-            "    if reply.tool_calls:\n        messages.append([run_tool_call(tools, c) for c in reply.tool_calls])\n",
+            "    if reply.tool_calls:\n"
+            "        messages.append([run_tool_call(tools, c) for c in reply.tool_calls])\n",
         ),
         ("not-in-place", KEEP, "    messages = messages + [reply.as_message()]\n"),
         ("not-in-place", INVOKE, "    messages = list(messages)\n" + INVOKE),
         ("history-reset", "invoke(messages)", "invoke(messages[-1:])"),
+        ("history-reset", "invoke(messages)", "invoke(messages[-20:])"),
+        ("malformed-message", KEEP, "    messages += reply.as_message()\n"),
+        (
+            "tool-run-twice",
+            "in reply.tool_calls",
+            'in [c for m in messages for c in m.get("tool_calls", [])]',
+        ),
+        (
+            "calls-skipped",
+            *(
+                INVOKE,
+                '    old = [c for m in messages for c in m.get("tool_calls", [])]\n' + INVOKE,
+            ),
+            *("in reply.tool_calls", "in [c for c in reply.tool_calls if c not in old]"),
+        ),
         ("history-reset", KEEP, "    messages[1:] = [reply]\n"),
         ("text-taken-as-final", CALLS, "    if reply.text:\n        return reply\n" + CALLS),
         ("model-called-twice", "return reply", "return model.invoke(messages)"),

@@ -56,6 +56,15 @@ WRONG = [
     *wrong(ANY_LOOP + WITH_LIMIT),
     ("calls-skipped", FITTED),
     (
+        "limit-counts-wrong-thing",
+        "steps = 0"
+        + edit(
+            LOOP,
+            "for step in range(max_steps):",
+            "global steps\n    while steps < max_steps:\n        steps += 1",
+        ),
+    ),
+    (
         "limit-off-by-one",
         edit(
             AS_A_CLASS,

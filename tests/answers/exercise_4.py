@@ -3,6 +3,7 @@ from tests.answers.loops import (
     ADD,
     ANY_LOOP,
     IN_COURSE_FORMAT,
+    INVOKE,
     LIMIT_STYLES,
     LOOP,
     RUN,
@@ -32,7 +33,8 @@ CATCH = """            try:
                 result = guarded(tools, call)
             except ToolError as error:
                 messages.append(
-                    {"role": "tool", "tool_call_id": call['id'], "content": str(error), "is_error": True}
+                    {"role": "tool", "tool_call_id": call['id'],
+                     "content": str(error), "is_error": True}
                 )
                 continue
 """
@@ -64,6 +66,9 @@ RIGHT = {
     "a ToolError of its own": "class ToolError(Exception):\n    pass\nKNOWN = (ToolError,)\n"
     + edit(BASE, "except ToolError", "except KNOWN"),
     "a prefix on the message": edit(BASE, "str(error)", '"Error: " + error.message'),
+    "the error's repr": edit(BASE, "str(error)", "repr(error)"),
+    "the message in JSON": "import json"
+    + edit(BASE, "str(error)", 'json.dumps({"error": error.message})'),
     **right(STYLES | LIMIT_STYLES, careful),
 }
 WRONG = [
@@ -93,7 +98,32 @@ WRONG = [
     ("error-not-reported", edit(BASE, ', "is_error": True', "")),
     ("error-not-reported", edit(BASE, '"is_error": True', '"error": True')),
     ("error-not-reported", edit(BASE, "str(error)", '"Something failed"')),
-    ("error-not-reported", edit(BASE, "str(error)", "repr(error)")),
+    ("error-not-reported", edit(BASE, "str(error)", "str(error)[:100]")),
+    (
+        "error-not-reported",
+        edit(BASE, "    if name not", "    name = name.lower()\n    if name not"),
+    ),
+    (
+        "error-not-reported",
+        edit(
+            BASE,
+            "    if name not",
+            "    name = next((t for t in tools if t in name), name)\n    if name not",
+        ),
+    ),
+    ("defect-swallowed", edit(BASE, "except ToolError", "except (ToolError, ArithmeticError)")),
+    (
+        "defect-swallowed",
+        edit(BASE, "except ToolError", "except (Exception if step else ToolError)"),
+    ),
+    (
+        "defect-swallowed",
+        edit(
+            BASE,
+            INVOKE,
+            f"        try:\n    {INVOKE}        except Exception:\n            continue\n",
+        ),
+    ),
     ("error-not-reported", edit(BASE, " called {name}", "")),
     ("error-not-reported", edit(BASE, 'f"Bad arguments: {error}"', '""')),
     (
@@ -109,8 +139,9 @@ WRONG = [
         edit(
             BASE,
             "    try:\n" + BIND,
-            "    known = inspect.signature(tools[name]).parameters\n    args = {k: v for k, v in args.items() if k in known or 'extra' in known}\n    try:\n"
-            + BIND,
+            "    known = inspect.signature(tools[name]).parameters\n"
+            "    args = {k: v for k, v in args.items() if k in known or 'extra' in known}\n"
+            "    try:\n" + BIND,
         ),
     ),
     ("malformed-message", edit(BASE, "str(error)", "error")),
@@ -146,7 +177,8 @@ WRONG = [
         edit(
             BASE,
             BIND,
-            "        if set(args) != set(inspect.signature(tools[name]).parameters):\n            raise TypeError(args)\n",
+            "        if set(args) != set(inspect.signature(tools[name]).parameters):\n"
+            "            raise TypeError(args)\n",
         ),
     ),
     (
@@ -158,8 +190,9 @@ WRONG = [
         edit(
             BASE,
             BIND,
-            BIND
-            + "        for key, kind in tools[name].__annotations__.items():\n            if not isinstance(args[key], kind):\n                raise TypeError(key)\n",
+            BIND + "        for key, kind in tools[name].__annotations__.items():\n"
+            "            if not isinstance(args[key], kind):\n"
+            "                raise TypeError(key)\n",
         ),
     ),
     ("args-not-unpacked", edit(BASE, "**args", "args")),
@@ -180,7 +213,9 @@ WRONG = [
         edit(
             BASE,
             "                continue\n",
-            "                continue\n            except Exception as error:\n                raise type(error)(*error.args)\n",
+            "                continue\n"
+            "            except Exception as error:\n"
+            "                raise type(error)(*error.args)\n",
         ),
     ),
     (
@@ -188,7 +223,9 @@ WRONG = [
         edit(
             BASE,
             "                continue\n",
-            "                continue\n            except Exception:\n                return 'Failed'\n",
+            "                continue\n"
+            "            except Exception:\n"
+            "                return 'Failed'\n",
         ),
     ),
     (

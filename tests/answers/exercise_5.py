@@ -59,6 +59,18 @@ def planned(source):
 
 BASE = planned(LOOP)
 INVOKE = "        reply = model.invoke(messages)\n"
+STARTS_OVER = """
+one_model = run_agent
+
+def run_agent(plan, tools, task, max_steps, sleep):
+    errors = []
+    for entry in plan:
+        try:
+            return one_model([entry], tools, task, max_steps, sleep)
+        except AllModelsFailed as failure:
+            errors += failure.errors
+    raise AllModelsFailed(errors)
+"""
 
 RIGHT = {
     "the course's own": solution("exercise-5"),
@@ -102,10 +114,11 @@ WRONG = [
         edit(
             BASE,
             KEEP,
-            KEEP
-            + "                if not error.retryable:\n                    raise AllModelsFailed(errors)\n",
+            KEEP + "                if not error.retryable:\n"
+            "                    raise AllModelsFailed(errors)\n",
         ),
     ),
+    ("history-reset", BASE + STARTS_OVER),
     ("plan-out-of-order", edit(BASE, "in plan:", "in reversed(plan):")),
     (
         "plan-not-restarted",
@@ -178,7 +191,9 @@ WRONG = [
         edit(
             BASE,
             "            except ModelError",
-            "            except (TimeoutError, KeyError):\n                continue\n            except ModelError",
+            "            except (TimeoutError, KeyError):\n"
+            "                continue\n"
+            "            except ModelError",
         ),
     ),
     ("defect-swallowed", edit(BASE, "except ModelError", "except Exception")),
@@ -200,6 +215,47 @@ WRONG = [
             "    waits = []\n    model = Planned(plan, lambda s: (waits.append(s), sleep(s)))\n",
             INVOKE,
             "        if step + len(waits) >= max_steps:\n            break\n" + INVOKE,
+        ),
+    ),
+    (
+        "limit-counts-wrong-thing",
+        edit(
+            BASE,
+            *(
+                "    model = Planned(plan, sleep)\n",
+                "    waits = []\n"
+                "    model = Planned(plan, lambda s: (waits.append(s), sleep(s)))\n",
+            ),
+            *("for step in range(max_steps):", "while max_steps > 0:\n        waits.clear()"),
+            *(INVOKE, INVOKE + "        max_steps -= not waits\n"),
+        ),
+    ),
+    (
+        "tool-run-twice",
+        edit(
+            BASE,
+            "Planned(plan, sleep)\n",
+            "Planned(plan, lambda s: (sleep(s), "
+            'messages[1:] and tools[call["name"]](**call["args"])))\n',
+        ),
+    ),
+    (
+        "wrong-attempt-count",
+        edit(
+            BASE,
+            *("    errors = []\n", "    errors, replies = [], []\n"),
+            *(
+                "return candidate.invoke(chat)",
+                "replies.append(candidate.invoke(chat))\n                break",
+            ),
+            *("    raise All", "    if replies:\n        return replies[0]\n    raise All"),
+        ),
+    ),
+    ("no-fallback", edit(BASE, "Planned(plan, sleep)\n", "plan[0][0]\n")),
+    (
+        "errors-lost",
+        edit(
+            BASE, "AllModelsFailed(errors)", "AllModelsFailed(errors) if errors[1:] else errors[0]"
         ),
     ),
     ("wrong-return-value", edit(BASE, "candidate.invoke(chat)", "candidate.invoke(chat).text")),

@@ -9,6 +9,7 @@ from grader.checks.loop import mistakes as m
 from grader.checks.play import Script
 from grader.kit.errors import ModelError
 from grader.kit.messages import ModelReply
+from grader.kit.pictures import write_call
 from grader.report.data import Comparison
 
 Plan = Sequence[tuple[Script, int]]
@@ -93,6 +94,10 @@ class Attempts:
                 lost = len(run.seen[at]) < len(run.seen[at - 1])
                 changed = f"Attempt {at + 1} was sent other messages than the one that had failed."
                 self._fail(m.HISTORY_RESET if lost else m.MESSAGES_MUTATED, changed)
+        for call in run.calls:
+            if isinstance(call.gave, ModelError) and call.tool_runs:
+                again = f"After a model had failed, {write_call(*call.tool_runs[0])} was run again."
+                self._fail(m.TOOL_RUN_TWICE, again)
 
     def judge_sleeps(self) -> None:
         if self._run.start.sleeps:
@@ -134,6 +139,8 @@ class Attempts:
         return Failed(mistake, "No model of the plan was called.", self._picture(False))
 
     def _wrong_start(self, at: int, found: int) -> NoReturn:
+        if at and self._run.seen[at] == self._run.seen[at - 1] and self._asks_after_a_reply():
+            self._fail(m.WRONG_ATTEMPT_COUNT, "A model had replied, and the attempts went on.")
         happened = f"A step began with model {found + 1}, and not with the plan's first."
         if self._plan[0][1] == 1 and self._tries_too_seldom():
             self._fail(m.WRONG_ATTEMPT_COUNT, happened)
@@ -169,11 +176,14 @@ class Attempts:
     def _tries_too_seldom(self) -> bool:
         """Whether each model gets one try too few, so that one with a single try gets none."""
         failing = [ModelError("overloaded", retry_after=0) for _ in range(6)]
+        return self._calls_on([(failing, 3)]) == 2
+
+    def _asks_after_a_reply(self) -> bool:
+        return self._calls_on([([self._play.scene.answer], 2)] * 2) > 1
+
+    def _calls_on(self, plan: Plan) -> int:
         messages = [{"role": "user", "content": self._play.scene.task}]
-        return (
-            len(self._play("invoke_with_fallback", plan=[(failing, 3)], messages=messages).calls)
-            == 2
-        )
+        return len(self._play("invoke_with_fallback", plan=plan, messages=messages).calls)
 
     def _fail(self, mistake: Mistake, happened: str) -> NoReturn:
         raise Failed(mistake, happened, self._picture(with_sleeps=mistake is m.WRONG_BACKOFF))

@@ -217,8 +217,12 @@ class History:
         found, wanted = len(self._last), len(self._entries)
         length = f"{{where}} has {count(found, 'message')}, and should have {wanted}"
         if found < wanted:
-            self._fail(m.REPLY_NOT_APPENDED, f"{length}. The model's last reply is not in it.")
+            self._fail(m.REPLY_NOT_APPENDED, f"{length}. A reply of the model is not in it.")
         if found > wanted:
+            # `extend` with one message adds its keys, which is a fault of format.
+            strays = [at for at in range(wanted) if not isinstance(self._last[at], dict)]
+            if strays and not self._any_shape:
+                self._explain_format(strays[0])
             self._fail(m.EXTRA_MESSAGES, f"{length}.")
 
     def _explain_format(self, at: int) -> NoReturn:

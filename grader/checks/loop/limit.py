@@ -12,7 +12,9 @@ def fault_of_limit(play: Play) -> Mistake | None:
     """What is wrong with the limit on plain runs, if anything."""
     memory = play.student.memory
     if "limit" not in memory:
-        memory["limit"] = _classify(_steps(play, _LOW), _steps(play, _HIGH), _steps(play, _HIGH, 3))
+        steps = _steps(play, _LOW), _steps(play, _HIGH), _steps(play, _HIGH, _HIGH)
+        used_up = not steps[1] and memory.get("called a model")  # by a count that outlives a run
+        memory["limit"] = m.LIMIT_COUNTS_WRONG_THING if used_up else _classify(*steps)
     fault: Mistake | None = memory["limit"]
     return fault
 

@@ -43,6 +43,7 @@ class Loop:
         calls = [call for call in run.calls if not isinstance(call.gave, BaseException)]
         due = self._replies_due(script, run.max_steps)
         self._judge_start(run)
+        self._remember(run, due)
         self._judge_steps(run, calls[: len(due)], due)
         if not ends_itself:
             return
@@ -76,18 +77,25 @@ class Loop:
         first = m.HISTORY_RESET if run.calls else m.WRONG_FIRST_MESSAGE
         expect(not kind, first, f"The model was sent a {kind}, and not a list of messages.")
         judge_tool_runs([], run.start.tool_runs)
-        earlier_tasks = self._play.student.memory.setdefault("tasks", set())
+        earlier = self._play.student.memory.get("earlier texts", set())
         opening = run.seen[0] if run.calls else []
         text = text_of(opening)
-        old = [task for task in earlier_tasks if task != run.task and task in text]
-        repeated = run.task in earlier_tasks and len(opening) > 2
-        earlier_tasks.add(run.task)
+        old = any(said != run.task and said in text for said in earlier)
+        repeated = run.task in earlier and len(opening) > 2
         if old or repeated:
             history = History([{"role": "user", "content": run.task}], self._any_shape)
             happened = (
                 f"A new run, for the task {run.task!r}, began with an earlier run's messages."
             )
             raise Failed(m.HISTORY_SHARED, happened, history.picture(opening, _sent_on(1)))
+
+    def _remember(self, run: Run, due: list[ModelReply]) -> None:
+        """Keep what would show that a later run does not start afresh."""
+        memory = self._play.student.memory
+        results = [r.text for reply in due[:1] for r in self._requests(reply) if r.kind == "works"]
+        memory.setdefault("earlier texts", set()).update(filter(None, [run.task, *results]))
+        if run.calls:
+            memory["called a model"] = True
 
     def _judge_steps(self, run: Run, calls: list[ModelCall], due: list[ModelReply]) -> None:
         history = History([{"role": "user", "content": run.task}], self._any_shape)
@@ -124,7 +132,7 @@ class Loop:
             happened = f"The model answered {due[-1].text!r}, with no calls, and was called again."
             return Failed(mistake, happened, picture)
         limit, made = len(due), len(calls)
-        plain = all(self._is_plain(reply) for reply in due)
+        plain = made == len(run.calls) and all(self._is_plain(reply) for reply in due)
         here = m.LIMIT_OFF_BY_ONE if made == limit + 1 else m.LIMIT_IGNORED
         mistake = fault_of_limit(self._play) or (here if plain else m.LIMIT_COUNTS_WRONG_THING)
         more = " It only stopped because the script ran out." if calls[-1].gave is None else ""
@@ -182,7 +190,8 @@ class Loop:
         raise Failed(mistake, happened, picture, run.error)
 
     def _why_no_answer(self, run: Run, answer: str, steps: int) -> Mistake:
-        ordinary = self._play("run_agent", script=[self._scene.ask(), self._scene.answer])
+        ask = self._scene.ask(text=self._scene.phrase())
+        ordinary = self._play("run_agent", script=[ask, self._scene.answer])
         if ordinary.result == self._scene.answer.text:
             if not answer:
                 return m.EMPTY_ANSWER_IGNORED

@@ -163,7 +163,7 @@ LIMIT_COUNTS_WRONG_THING = Mistake(
     "The limit counts something else than the model's replies",
     "A step is one reply, whatever it asks for. Counted otherwise, the same limit means something "
     "different for every model.",
-    "What makes your count go up? Does that happen exactly once for each reply?",
+    "What makes your count go up? Does that happen once for each reply, from 0 on every run?",
 )
 LIMIT_IGNORED = Mistake(
     "limit-ignored",

@@ -61,6 +61,8 @@ class LoopChecks:
     def test_text_beside_calls(self, loop: Loop, scene: Scene) -> None:
         """Text beside a call is not the answer."""
         loop.follows([scene.ask(text=scene.phrase()), scene.answer])
+        later = [scene.ask(), scene.ask(2, scene.phrase()), scene.answer]
+        loop.follows(later, task=scene.new_task())
 
     def test_long_run(self, loop: Loop, scene: Scene) -> None:
         """The history grows, step after step, for as long as the model works."""
@@ -83,6 +85,8 @@ class LimitChecks:
         for limit in (2, scene.random.randint(5, 7), 13):
             loop.follows(stuck(scene, limit + 4), max_steps=limit, task=scene.new_task())
         loop.follows(stuck(scene, 7, text=scene.phrase()), max_steps=3)
+        wandering = [ModelReply(tool_calls=[call]) for call in scene.ask(7).tool_calls]
+        loop.follows(wandering, max_steps=3, task=scene.new_task())
 
     def test_answer_on_last_step(self, loop: Loop, scene: Scene) -> None:
         """An answer on the last allowed step is returned."""
