@@ -158,10 +158,20 @@ G_OUTCOME = '"error" if result.get("is_error") else "output"'
 G_RESULTS = 'turns.append({"role": "user", "parts": answers})'
 G_BUILT = '{"name": call["name"], "args": call["args"]}'
 
+MENDED_IDS = edit(
+    BASE,
+    A_ID,
+    'f"{position}-{number}-" + "".join(filter(str.isalnum, ascii(call["id"])))',
+)
+
 RIGHT = {
     "the course's own": BASE,
     "one pass, merging turns and mending ids": ONE_PASS,
     "a class of generators, with plain strings": GENERATORS,
+    "ids that keep a trace of the call's own": MENDED_IDS,
+    "gemini is sent no empty args": edit(
+        BASE, G_BUILT, '{key: call[key] for key in ("name", "args") if call[key]}'
+    ),
     "gemini is sent the course's ids": edit(BASE, G_BUILT, "dict(call)"),
 }
 
@@ -186,6 +196,7 @@ EDITS = {
         (G_OWN, 'next(iter(message.get("provider_data", {}).values()), None)'),
     ],
     "key-assumed": [
+        ('if "candidates" not in response', 'if "prompt_feedback" in response'),
         ('call.get("args", {})', 'call["args"]'),
         (G_ID, 'call["id"]'),
         (G_PARTS, 'candidate["content"].get("parts", [])'),
@@ -195,6 +206,12 @@ EDITS = {
         (A_OWN, '"provider_data" in message and message["provider_data"]["anthropic"]'),
     ],
     "reply-as-failure": [
+        (
+            'if "candidates" not in response',
+            'if "prompt_feedback" in response',
+            '["block_reason"]',
+            '.get("block_reason")',
+        ),
         ('not in ("STOP", "MAX_TOKENS")', '!= "STOP"'),
         ('if reason == "refusal"', 'if reason == "refusal" or not blocks'),
         ('if reason == "refusal"', f'if reason not in ("end_turn", "tool_use") and not {A_CUT}'),
@@ -205,6 +222,10 @@ EDITS = {
         (G_RESULTS, G_RESULTS.replace("user", "model")),
     ],
     "malformed-turn": [
+        (
+            '{outcome: result["content"]}',
+            '{outcome: int(text) if (text := result["content"]).isdigit() else text}',
+        ),
         ('"input": call["args"]', '"input": __import__("json").dumps(call["args"])'),
         ('"tool_use_id"', '"tool_call_id"'),
         ('{outcome: result["content"]}', 'result["content"]'),
@@ -225,6 +246,10 @@ EDITS = {
         (A_TEXT, '"".join(b.get("text") or b.get("thinking", "") for b in blocks)'),
     ],
     "text-misread": [
+        (
+            'if not part.get("thought")',
+            'if not (part.get("thought") or "thought_signature" in part)',
+        ),
         (A_TEXT, 'next((b["text"] for b in blocks if b["type"] == "text"), "")'),
         (A_TEXT, A_TEXT.replace('""', '"\\n"')),
         (A_TEXT, A_TEXT + " or None"),
@@ -247,6 +272,11 @@ EDITS = {
         (A_RESULTS, A_RESULTS.replace("answers", "answers[::-1]")),
     ],
     "conversation-changed": [
+        (
+            "pairs.append((message, []))",
+            'tidy = {"content": message["content"].strip()} if message["role"] == "user" else {}\n'
+            "            pairs.append((message | tidy, []))",
+        ),
         (G_BLANK, G_BLANK.replace(" else", ' and not message.get("tool_calls") else')),
         ('[{"text": message["content"]}]', '[{"text": message["content"].strip()}]'),
         (A_RESULTS, A_RESULTS.replace("answers", '[a for a in answers if a["content"]]')),
@@ -268,6 +298,7 @@ EDITS = {
         ),
     ],
     "ids-not-unique": [
+        (A_ID, 'f"call_{position}{number}"'),
         (G_ID, 'call.get("id", call["name"])'),
         (A_ID, 'f"call_{number}"'),
         (A_ID, 'f"call_{position}"'),
@@ -313,6 +344,7 @@ EDITS = {
         ),
     ],
     "cut-off-misread": [
+        (A_CUT, 'reason not in ("end_turn", "tool_use", "stop_sequence")'),
         (A_CUT, 'reason == "max_tokens"'),
         (A_CUT, 'reason != "end_turn"'),
         ('cut_off=reason == "MAX_TOKENS"', 'cut_off=reason == "max_tokens"'),

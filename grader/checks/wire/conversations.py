@@ -17,7 +17,11 @@ class Conversations:
         longer = [self._user(), *self._step(), *self._step(), *self._step(0), self._user()]
         bare = [self._user(), *self._step()]
         bare[1]["tool_calls"][0]["args"] = {}
-        return [[self._user()], once, longer, bare]
+        verbatim = [self._user(), *self._step(), *self._step()]
+        verbatim[0]["content"] = f"  {self.scene.new_task()}?\n"
+        verbatim[2]["content"] = f'{{"weight": {self.scene.number()}}}'
+        verbatim[4]["content"] = str(self.scene.number())
+        return [[self._user()], once, longer, bare, verbatim]
 
     def several_calls(self) -> list[list[Message]]:
         twins = [self._user(), *self._step(2)]
@@ -52,7 +56,12 @@ class Conversations:
         again = [self._user(), *self._step(ids=[a]), *self._step(2, ids=[b, a])]
         again += [*self._step(ids=[a]), *self._step(ids=[f"{a}_1"]), *self._step(ids=[f"{a}_2"])]
         odd = [self._user(), *self._step(3, ids=[f"tools.{a}:0", f"tools:{a}.0", f"n\u00ba {b}"])]
-        return [again, odd]
+        if self.provider == "gemini":
+            return [again, odd]
+        # Two counts run together are no id: call 10 of reply 2 reads as call 0 of reply 21.
+        long = [self._user(), *self._step(), *self._step(12)]
+        long += [message for _ in range(20) for message in self._step(text="", ids=[a])]
+        return [again, odd, long]
 
     def provider_data(self) -> list[list[Message]]:
         other = "gemini" if self.provider == "anthropic" else "anthropic"
@@ -67,7 +76,7 @@ class Conversations:
         return [
             [self._user(), *step(own, "thinking", "text", "labelled")],
             [self._user(), *step(own, "sealed", "call", "text", "bare"), *step(own, "call")],
-            [self._user(), *step(own, "text", "text", "sealed"), self._user()],
+            [self._user(), *step(own, "text", "signed", "sealed"), self._user()],
             [self._user(), *step(own, "thinking"), self._user()],
             [self._user(), *step(own), self._user()],
             [self._user(), *step(foreign, "thinking", "text", "call"), *step(own, "labelled")],

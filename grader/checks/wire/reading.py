@@ -8,9 +8,12 @@ from grader.checks.wire import mistakes as m
 from grader.checks.wire.convert import convert
 from grader.checks.wire.samples import STOP, Sample, Samples
 from grader.kit.pictures import count, write_call
-from grader.kit.provider_rules import Wire
 
 _CUT_OFF = {"anthropic": ["max_tokens", "model_context_window_exceeded"], "gemini": ["MAX_TOKENS"]}
+_FAILED = {
+    "anthropic": ["refusal"],
+    "gemini": ["MALFORMED_FUNCTION_CALL", "SAFETY", "RECITATION", "LANGUAGE", "OTHER"],
+}
 
 
 class Reading:
@@ -21,67 +24,72 @@ class Reading:
         self.samples = Samples(provider, scene)
 
     def text(self) -> None:
-        for kinds in (
-            ["text"],
-            ["call"],
-            ["text", "text", "call", "text"],
-            ["thinking", "sealed", "text"],
-            ["thinking", "call"],
-        ):
-            self._read(self.samples.of(*kinds), self._judge_text)
+        samples = self._each(
+            "text",
+            "call",
+            "text text call text",
+            "thinking sealed text",
+            "thinking call",
+            "text signed",
+        )
+        self._read(samples, self._judge_text)
 
     def calls(self) -> None:
-        for kinds in (
-            ["text"],
-            ["labelled"],
-            ["thinking", "text", "call", "labelled", "text", "call"],
-            ["call", "again", "again"],
-            ["bare"],
-        ):
-            self._read(self.samples.of(*kinds), self._judge_calls)
+        samples = self._each(
+            "text", "labelled", "thinking text call labelled text call", "call again again", "bare"
+        )
         for reason in (STOP[self.provider], _CUT_OFF[self.provider][0]):
-            self._read(self.samples.of("text", "labelled", reason=reason), self._judge_calls)
+            samples.append(self.samples.of("text", "labelled", reason=reason))
+        self._read(samples, self._judge_calls)
 
     def provider_data(self) -> None:
-        for kinds in (["thinking", "sealed", "text", "call", "bare"], ["text"], ["text", "sealed"]):
-            self._read(self.samples.of(*kinds), self._judge_data)
+        samples = self._each("thinking sealed text call bare", "text", "text sealed")
+        self._read(samples, self._judge_data)
 
     def endings(self) -> None:
-        whole = [self.samples.of("text"), self.samples.of("labelled")]
+        whole = self._each("text", "labelled")
         if self.provider == "anthropic":
-            whole.append(self.samples.of("text", reason="stop_sequence"))
-        for sample in whole:
-            self._read(sample, self._judge_cut_off)
-        empty = self.samples.empty(STOP[self.provider])
+            whole += [self.samples.of("text", reason=r) for r in ("stop_sequence", "pause_turn")]
+        else:  # feedback on a prompt that was not blocked
+            whole[0].response["prompt_feedback"] = {"safety_ratings": []}
+        self._read(whole, self._judge_cut_off)
+        cut, empty = [], self.samples.empty(STOP[self.provider])
         for reason in _CUT_OFF[self.provider]:
+            cut += [self.samples.of(k, reason=reason, cut_off=True) for k in ("text", "labelled")]
             empty += self.samples.empty(reason, cut_off=True)
-            for kind in ("text", "labelled"):
-                sample = self.samples.of(kind, reason=reason, cut_off=True)
-                self._read(sample, self._judge_cut_off, self._judge_text)
+        self._read(cut, self._judge_cut_off, self._judge_text)
         everything = self._judge_cut_off, self._judge_text, self._judge_calls, self._judge_data
-        for sample in empty:
-            self._read(sample, *everything)
+        self._read(empty, *everything)
 
     def failures(self) -> None:
-        reasons = ["refusal"]
-        if self.provider == "gemini":
-            reasons = ["MALFORMED_FUNCTION_CALL", "SAFETY", "RECITATION", "LANGUAGE", "OTHER"]
-        for reason in reasons:
-            for sample in (self.samples.of("text", reason=reason), self.samples.empty(reason)[-1]):
-                self._judge_failure(sample.response, reason)
+        failed = [
+            (reason, sample.response)
+            for reason in _FAILED[self.provider]
+            for sample in (self.samples.of("text", reason=reason), self.samples.empty(reason)[-1])
+        ]
         if self.provider == "gemini":
             for reason in ("PROHIBITED_CONTENT", "BLOCKLIST"):
-                self._judge_failure({"prompt_feedback": {"block_reason": reason}}, reason)
+                failed.append((reason, {"prompt_feedback": {"block_reason": reason}}))
+        runs = convert(self.student, self.name, [response for _, response in failed])
+        for (reason, _), ran in zip(failed, runs, strict=True):
+            self._judge_failure(reason, ran)
 
-    def _read(self, sample: Sample, *judges: Callable[[Sample, Any], None]) -> None:
-        ran = convert(self.student, self.name, sample.response)
-        given = f"For {count(len(sample.pieces), 'piece')} and the reason {sample.reason!r}"
-        raised = f"{given}, `{self.name}` raised {ran['error']!r}"
-        expect(ran["error"] is None, m.REPLY_AS_FAILURE, raised, error=ran["error"])
-        returned = f"`{self.name}` returned {show(ran['value'])}, which is not a ModelReply."
-        expect(ran["is_reply"], m.WRONG_RETURN_VALUE, returned)
-        for judge in judges:
-            judge(sample, ran["value"])
+    def _each(self, *outlines: str) -> list[Sample]:
+        """A sample for each outline, which names the kinds of its pieces."""
+        return [self.samples.of(*outline.split()) for outline in outlines]
+
+    def _read(self, samples: list[Sample], *judges: Callable[[Sample, Any], None]) -> None:
+        runs = convert(self.student, self.name, [sample.response for sample in samples])
+        for sample, ran in zip(samples, runs, strict=True):
+            given = f"For {count(len(sample.pieces), 'piece')} and the reason {sample.reason!r}"
+            if "prompt_feedback" in sample.response:
+                given += ", with `prompt_feedback` beside the `candidates`"
+            raised = f"{given}, `{self.name}` raised {ran['error']!r}"
+            expect(ran["error"] is None, m.REPLY_AS_FAILURE, raised, error=ran["error"])
+            returned = f"`{self.name}` returned {show(ran['value'])}, which is not a ModelReply."
+            expect(ran["is_reply"], m.WRONG_RETURN_VALUE, returned)
+            for judge in judges:
+                judge(sample, ran["value"])
 
     def _judge_text(self, sample: Sample, reply: Any) -> None:
         text = reply.text
@@ -148,8 +156,7 @@ class Reading:
         happened = f"For the reason {sample.reason!r}, `{self.name}` gave cut_off={show(cut_off)}."
         expect(bool(cut_off) == sample.reply.cut_off, m.CUT_OFF_MISREAD, happened)
 
-    def _judge_failure(self, response: Wire, reason: str) -> None:
-        ran = convert(self.student, self.name, response)
+    def _judge_failure(self, reason: str, ran: dict[str, Any]) -> None:
         error, opening = ran["error"], f"For the reason {reason!r}, `{self.name}`"
         expect(error is not None, m.FAILURE_AS_REPLY, f"{opening} returned {show(ran['value'])}")
         unsaid = f"{opening} raised {error!r}, which does not hold that reason."

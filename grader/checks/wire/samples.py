@@ -35,7 +35,7 @@ class Samples:
 
         The kinds are "text", "thinking", "sealed" (thinking that cannot be read), "call", "again"
         (the same request as the last) and "bare" (a call with no arguments). Gemini's calls have
-        no id, except for a "labelled" one.
+        no id, except for a "labelled" one, and its "signed" text has a signature.
         """
         pieces: list[Wire] = []
         reply = ModelReply(cut_off=cut_off, provider_data={self.provider: pieces})
@@ -60,7 +60,7 @@ class Samples:
         return samples
 
     def _block(self, kind: str, reply: ModelReply) -> Wire:
-        if kind == "text":
+        if kind in ("text", "signed"):
             return {"type": "text", "text": self._text(reply)}
         if kind == "thinking":
             return {"type": "thinking", "thinking": self._thought(), "signature": self._seal()}
@@ -73,6 +73,8 @@ class Samples:
         if kind == "text":  # a later one says outright that it is no thought
             flag = {"thought": False} if reply.text else {}
             return {**flag, "text": self._text(reply)}
+        if kind == "signed":
+            return {"text": self._text(reply), "thought_signature": self._seal()}
         if kind == "thinking":
             return {"text": self._thought(), "thought": True}
         if kind == "sealed":

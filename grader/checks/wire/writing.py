@@ -19,30 +19,29 @@ class Writing:
         self.conversations = Conversations(provider, scene)
 
     def judge(self, conversations: list[list[Message]]) -> None:
-        for messages in conversations:
-            _judge_with_and_without_foreign_data(self.student, self.provider, messages)
+        """Another provider's data is the cause of a failure that goes away without it."""
+        own_only = [
+            [_without_foreign_data(self.provider, message) for message in messages]
+            for messages in conversations
+        ]
+        self._judge_each(own_only)
+        try:
+            if mixed := [messages for messages in conversations if messages not in own_only]:
+                self._judge_each(mixed)
+        except Failed as failure:
+            if failure.mistake is not m.KEY_ASSUMED:
+                failure.mistake = m.FOREIGN_DATA_USED
+            failure.happened = f"One reply held another provider's data. {failure.happened}"
+            raise
+
+    def _judge_each(self, conversations: list[list[Message]]) -> None:
+        runs = convert(self.student, f"to_{self.provider}", conversations, times=2)
+        for messages, ran in zip(conversations, runs, strict=True):
+            _judge(self.provider, messages, ran)
 
 
-def _judge_with_and_without_foreign_data(
-    student: Student, provider: str, messages: list[Message]
-) -> None:
-    """Another provider's data is the cause of a failure that goes away without it."""
-    own_only = [_without_foreign_data(provider, message) for message in messages]
-    _judge(student, provider, own_only)
-    if own_only == messages:
-        return
-    try:
-        _judge(student, provider, messages)
-    except Failed as failure:
-        if failure.mistake is not m.KEY_ASSUMED:
-            failure.mistake = m.FOREIGN_DATA_USED
-        failure.happened = f"One reply held another provider's data. {failure.happened}"
-        raise
-
-
-def _judge(student: Student, provider: str, messages: list[Message]) -> None:
+def _judge(provider: str, messages: list[Message], ran: dict[str, Any]) -> None:
     name = f"to_{provider}"
-    ran = convert(student, name, messages, times=2)
     turns = ran["value"]
     returned = f"`{name}` returned {show(turns)}, which is not a list of turns."
     expect(isinstance(turns, list), m.WRONG_RETURN_VALUE, returned)
