@@ -9,10 +9,10 @@ from grader.checks import Exercise, Play, Scene, Student
 from grader.checks.endings import mistakes as m
 from grader.checks.endings.decisions import call_each, judge_declined, judge_reasons, judge_repeats
 from grader.checks.endings.stopping import Stopping
-from grader.checks.endings.trial import blaming
+from grader.checks.endings.trial import blaming, judge_model_failure, reply_of
 from grader.checks.loop.shared_checks import odd_results, stuck
 from grader.kit.errors import ToolError
-from grader.kit.messages import Call, Message, ModelReply
+from grader.kit.messages import Message, ModelReply
 
 EXERCISE = Exercise(
     title="Knowing when to stop",
@@ -39,30 +39,34 @@ EXERCISE = Exercise(
 Round = list[tuple[str, dict[str, Any], str]]
 """The name, args and result of each call in one reply."""
 
+LOOKALIKE = "A tool's name was much like the terminal tool's."
+
 
 @pytest.fixture
 def loop(play: Play) -> Stopping:
     return Stopping(play)
 
 
-def reply_of(*calls: Call, text: str = "", cut_off: bool = False) -> ModelReply:
-    return ModelReply(text, list(calls), cut_off=cut_off)
-
-
 def conversation(
     scene: Scene, *rounds: Round, new_ids: bool = False, talk: bool = False, errors: bool = False
 ) -> list[Message]:
-    """The last round has no results yet."""
+    """The last round has no results yet. An empty round is an answer, and a follow-up to it."""
     messages: list[Message] = [{"role": "user", "content": scene.task}]
     for number, round in enumerate(rounds, 1):
         ids = [scene.call_id() if new_ids else f"c{at + 1}" for at in range(len(round))]
         asked = list(zip(ids, round, strict=True))
         calls = [{"name": name, "args": dict(args), "id": id} for id, (name, args, _) in asked]
-        messages.append(reply_of(*calls, text=scene.phrase() * talk).as_message())
+        messages.append(ModelReply(scene.phrase() * talk, calls).as_message())
         for id, (_, _, result) in asked if number < len(rounds) else []:
             flag = {"is_error": True} if errors else {}
             messages.append({"role": "tool", "tool_call_id": id, "content": result, **flag})
+        if not round:
+            messages.append(follow_up(scene))
     return messages
+
+
+def follow_up(scene: Scene) -> Message:
+    return {"role": "user", "content": scene.phrase()}
 
 
 def lookup(scene: Scene) -> Round:
@@ -82,14 +86,22 @@ def test_repeat_noticed(student: Student, scene: Scene) -> None:
     turned = varied(a, args=dict(reversed(a[0][1].items())))
     nested = varied(a, args={"items": [scene.number()], "size": {"w": 1, "h": 2}})
     inner_turned = varied(nested, args={**nested[0][1], "size": {"h": 2, "w": 1}})
+    failed_once, interrupted = conversation(scene, a, a, a), conversation(scene, a, a, a)
+    failed_once[2]["is_error"] = True
+    interrupted.insert(3, follow_up(scene))
+    stale = varied(a, result=scene.phrase())
     same, missed, hidden = "The same request came three times", m.REPEAT_MISSED, m.REPEAT_HIDDEN
     cases = [
         (same, conversation(scene, a, a, a), missed),
         (f"{same} after other work", conversation(scene, b, a, a, a), missed),
+        (f"{same} after an answer", conversation(scene, [], a, a, a), missed),
+        (f"{same} since its result last changed", conversation(scene, stale, a, a, a), missed),
         ("The same request came four times", conversation(scene, a, a, a, a), missed),
         ("The same two calls came three times", conversation(scene, *[a + b] * 3), missed),
         (f"{same} and failed alike", conversation(scene, a, a, a, errors=True), missed),
         (f"{same} with new ids", conversation(scene, a, a, a, new_ids=True), hidden),
+        (f"{same} with equal results, one marked as an error", failed_once, hidden),
+        (f"{same} with a user message in between", interrupted, hidden),
         (f"{same} with new remarks", conversation(scene, a, a, a, talk=True), hidden),
         (f"{same} with its keys reordered", conversation(scene, a, turned, a), hidden),
         (
@@ -107,6 +119,9 @@ def test_work_is_no_repeat(student: Student, scene: Scene) -> None:
     a, b = lookup(scene), lookup(scene)
     renamed = varied(a, name=scene.name())
     other = varied(a, args={**a[0][1], "port": scene.number()})
+    one, two = a[0][1].values()
+    swapped = varied(a, args={"port": one, "item": two})
+    route, way_back = (varied(a, args={"via": stops}) for stops in ([one, two], [two, one]))
     working = [
         ("The model had made one request", [a]),
         ("The model had made a request twice", [a, a]),
@@ -114,6 +129,9 @@ def test_work_is_no_repeat(student: Student, scene: Scene) -> None:
         ("One reply held the same call three times", [a * 3]),
         ("The third request was for another tool", [a, a, renamed]),
         ("The third request had other arguments", [a, a, other]),
+        ("The third request gave its values to other keys", [a, a, swapped]),
+        ("The third request had a list in another order", [route, route, way_back]),
+        ("The model had answered before its third request", [a, a, [], a]),
         ("The second request had other arguments", [a, other, a]),
         ("The first request had other arguments", [other, a, a]),
         ("A request came three times, but not in a row", [a, a, b, a]),
@@ -124,7 +142,9 @@ def test_work_is_no_repeat(student: Student, scene: Scene) -> None:
         ("The third reply had its calls in another order", [a + b, a + b, b + a]),
     ]
     news = varied(a, result=scene.phrase())
+    traded = varied(a, result=b[0][2]) + varied(b, result=a[0][2])
     polling = [
+        ("Two calls had each got the other's earlier result", [a + b, traded, a + b]),
         ("The same request had got two different results", [a, news, a]),
         ("The second of two calls had got a new result", [b + a, b + news, b + a]),
         ("The first of two calls had got a new result", [a + b, news + b, a + b]),
@@ -164,6 +184,10 @@ def test_why_stop(student: Student, scene: Scene, loop: Stopping) -> None:
     judge_reasons(student, None, going_on)
     judge_reasons(student, "answered", [*product(answers, names, any_left, [False, True])])
     judge_reasons(student, "limit", at_limit)
+    with blaming(m.TERMINAL_MISTAKEN, LOOKALIKE):
+        judge_reasons(
+            student, "limit", [(reply_of(c), terminal, 0, False) for c in loop.lookalikes()]
+        )
     judge_reasons(student, "repeating", [*product([*asking, lone], names, any_left, [True])])
     judge_reasons(student, "cut-off", [*product(cut, names, any_left, [False, True])])
 
@@ -178,12 +202,13 @@ def test_answer(loop: Stopping, scene: Scene) -> None:
     loop.ends("answered", [*odd, *stuck(scene, 12), scene.answer])
 
 
-def test_failures(loop: Stopping, scene: Scene) -> None:
+def test_failures(play: Play, loop: Stopping, scene: Scene) -> None:
     """A ToolError becomes an error result, and a defect reaches the caller."""
     failing = scene.call(gives=ToolError(scene.phrase()))
     loop.ends("answered", [reply_of(failing, scene.call()), scene.answer])
     loop.ends(None, [reply_of(scene.call(gives=TypeError(scene.phrase())), scene.call())])
     loop.ends(None, [reply_of(loop.hand_in(KeyError(scene.phrase())))])
+    judge_model_failure(play, "run_to_outcome", terminal=loop.terminal)
 
 
 @pytest.mark.points(2)
@@ -206,6 +231,9 @@ def test_terminal(loop: Stopping, scene: Scene) -> None:
     loop.ends("finished", [refused, reply_of(loop.hand_in())])
     loop.ends("limit", [scene.ask(), refused], max_steps=2)
     loop.ends("answered", [reply_of(loop.hand_in()), scene.answer], has_terminal=False)
+    with blaming(m.TERMINAL_MISTAKEN, LOOKALIKE):
+        alone = [reply_of(call) for call in loop.lookalikes()]
+        loop.ends("answered", [*alone, scene.answer])
 
 
 @pytest.mark.points(2)
@@ -218,6 +246,9 @@ def test_beside_terminal(loop: Stopping, scene: Scene) -> None:
         [loop.hand_in(), loop.hand_in()],
     ):
         loop.ends("finished", [reply_of(*calls), reply_of(loop.hand_in())])
+    loop.ends("answered", [scene.ask(2), scene.answer])
+    with blaming(m.TERMINAL_MISTAKEN, LOOKALIKE):
+        loop.ends("answered", [reply_of(*loop.lookalikes()), scene.answer])
     loop.ends("limit", [reply_of(scene.call(), loop.hand_in())], max_steps=1)
 
 
@@ -239,6 +270,9 @@ def test_repeating(loop: Stopping, scene: Scene) -> None:
 
     loop.ends("repeating", [scene.ask(), *again(3)])
     loop.ends("repeating", again(3), max_steps=3)
+    report, refusal = {"summary": scene.phrase()}, ToolError(scene.phrase())
+    refused = [reply_of(scene.call(loop.terminal, report, gives=refusal)) for _ in range(3)]
+    loop.ends("repeating", refused)
     for _ in range(2):
         loop.ends("answered", [*again(2), scene.answer])
     with blaming(m.PROGRESS_IGNORED, "The same call gave a new result each time."):

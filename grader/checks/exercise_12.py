@@ -15,10 +15,11 @@ from grader.checks.window.conversations import (
 from grader.checks.window.mistakes import PRECEDENCE
 from grader.checks.window.summaries import compacts, fills_budget
 from grader.checks.window.trimming import trims
-from grader.checks.window.wrapper import Invocation, invocation, wraps
+from grader.checks.window.wrapper import invocation, wraps
 from grader.kit.errors import ModelError
 from grader.kit.messages import Message, ModelReply
 from grader.kit.tokens import count_tokens
+from grader.stage.compaction import Invocation
 
 EXERCISE = Exercise(
     title="The context window",
@@ -107,7 +108,9 @@ def test_no_needless_summary(student: Student, scene: Scene) -> None:
 @pytest.mark.points(3)
 def test_summary(student: Student, scene: Scene) -> None:
     """compact has the old blocks summarised, and puts the summary after the task."""
-    compacts(student, steady(scene, 6), [(BUDGET, summary(scene)), (BUDGET, summary(scene, 500))])
+    in_lines = ModelReply(f"{text(scene)}\n\n- {text(scene)}. {text(scene)}")
+    replies = [summary(scene), summary(scene, 500), in_lines]
+    compacts(student, steady(scene, 6), [(BUDGET, reply) for reply in replies])
     messages = varied(scene) + block(scene)
     budgets = [2 * count_tokens(tail) - short for tail in tails(messages) for short in (0, 1)]
     within = range(2 * least(messages), count_tokens(messages))
@@ -126,7 +129,7 @@ def test_large_newest_block(student: Student, scene: Scene) -> None:
 
 
 def test_exact_fit(student: Student, scene: Scene) -> None:
-    """compact uses a summary that takes the list to exactly the budget."""
+    """compact uses a summary that takes the list to exactly the budget, and no further."""
     messages = steady(scene, 4) + block(scene, 2, 400)
     fills_budget(student, messages, least(messages) + 200, summary(scene))
 
@@ -177,8 +180,11 @@ def test_other_conversations(student: Student, scene: Scene) -> None:
 def test_retries(student: Student, scene: Scene) -> None:
     """An exception reaches the caller, and a retry loses nothing and repeats no summary."""
     messages = steady(scene, 10)
-    for failing in ("reply", "summary"):
-        failed = invocation(scene, messages, **{failing: ModelError(scene.phrase())})
-        wraps(
-            student, BUDGET, [invocation(scene, messages[:13]), failed, invocation(scene, messages)]
-        )
+    for failed in (
+        invocation(scene, messages, reply=ModelError(scene.phrase())),
+        invocation(scene, messages, summary=ModelError(scene.phrase())),
+        invocation(scene, steady(scene, 6), summary=ModelError(scene.phrase())),
+        invocation(scene, messages[:13] + block(scene, 1, 2000)),
+    ):
+        first, retry = invocation(scene, messages[:13]), invocation(scene, messages)
+        wraps(student, BUDGET, [first, failed, retry])

@@ -4,16 +4,17 @@ from typing import get_args
 
 import pytest
 
-from grader.checks import Exercise, Play, Scene, Student, attempt, expect, show
+from grader.checks import Exercise, Play, Scene, Student, expect, show
 from grader.checks.endings import mistakes as m
 from grader.checks.endings.delegating import Job, delegate
 from grader.checks.endings.pausing import PausingRun
-from grader.checks.endings.trial import blaming
+from grader.checks.endings.trial import blaming, judge_model_failure, reply_of
 from grader.checks.loop.shared_checks import odd_results, stuck
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.messages import Call, ModelReply
 from grader.kit.outcome import Outcome, Reason
 from grader.kit.pause import Pause
+from grader.stage.endings import call_with_each
 
 EXERCISE = Exercise(
     title="Pause, resume, delegate",
@@ -44,12 +45,8 @@ def question(scene: Scene, id: str | None = None) -> Call:
     return scene.call(gives=Pause(scene.phrase()), id=id)
 
 
-def batch(*calls: Call) -> ModelReply:
-    return ModelReply(tool_calls=list(calls))
-
-
 def around_question(scene: Scene) -> ModelReply:
-    return batch(scene.call(), question(scene), scene.call())
+    return reply_of(scene.call(), question(scene), scene.call())
 
 
 def identical_calls(scene: Scene, times: int) -> list[Call]:
@@ -66,40 +63,45 @@ def test_without_pause(play: Play, scene: Scene) -> None:
     """With no pause, start_run ends at an answer or at the limit."""
     PausingRun(play).start(scene.ask(), scene.answer)
     PausingRun(play).start(scene.ask(3, text=scene.phrase()), ModelReply(""))
-    PausingRun(play).start(*[batch(scene.call(gives=t)) for t in odd_results(scene)], scene.answer)
+    PausingRun(play).start(
+        *[reply_of(scene.call(gives=t)) for t in odd_results(scene)], scene.answer
+    )
     for limit in (2, 1, 0, 13):
         PausingRun(play, limit).start(*stuck(scene, limit))
     PausingRun(play, 5).start(*stuck(scene, 4, calls=3), scene.answer)
-    PausingRun(play).start(*map(batch, identical_calls(scene, 4)), scene.answer)
+    PausingRun(play).start(*map(reply_of, identical_calls(scene, 4)), scene.answer)
     with blaming(m.OLD_ID_MATCHED, "Two replies both used the id c1."):
-        PausingRun(play).start(*[batch(scene.call(id="c1")) for _ in range(2)], scene.answer)
+        PausingRun(play).start(*[reply_of(scene.call(id="c1")) for _ in range(2)], scene.answer)
 
 
 def test_failures(play: Play, scene: Scene) -> None:
     """A ToolError becomes an error result, and a defect reaches the caller."""
     failing = scene.call(gives=ToolError(scene.phrase()))
-    PausingRun(play).start(batch(failing, scene.call()), scene.answer)
+    PausingRun(play).start(reply_of(failing, scene.call()), scene.answer)
     for defect in (RuntimeError(scene.phrase()), TypeError(scene.phrase())):
-        PausingRun(play).start(batch(scene.call(gives=defect), scene.call()))
+        PausingRun(play).start(reply_of(scene.call(gives=defect), scene.call()))
+    judge_model_failure(play, "start_run")
 
 
 @pytest.mark.points(3)
 def test_pause(play: Play, scene: Scene) -> None:
     """A pause stops the run at once, with its question and every result so far."""
     PausingRun(play).start(around_question(scene))
-    PausingRun(play).start(scene.ask(), batch(question(scene)))
-    PausingRun(play).start(batch(scene.call(gives=Pause("")), question(scene)))
+    PausingRun(play).start(scene.ask(), reply_of(question(scene)))
+    PausingRun(play).start(reply_of(scene.call(gives=Pause("")), question(scene)))
     PausingRun(play, 2).start(scene.ask(2), around_question(scene))
 
 
 def test_save(play: Play, student: Student, scene: Scene) -> None:
     """save_run gives JSON for a paused run, and refuses any other."""
     PausingRun(play).pretend(scene.ask(), around_question(scene)).save()
+    with blaming(m.PAUSED_RUN_REFUSED, "A run had paused with the question ''."):
+        PausingRun(play).pretend(reply_of(scene.call(gives=Pause("")))).save()
     messages = [{"role": "user", "content": scene.task}, scene.answer.as_message()]
     ended = [Outcome(reason, None, 1, messages) for reason in get_args(Reason)]
     ended = [outcome for outcome in ended if outcome.reason != "paused"]
-    endings = student.run(lambda code: [attempt(code.save_run, outcome) for outcome in ended])
-    for outcome, ending in zip(ended, endings, strict=True):
+    endings = student.run(call_with_each, "save_run", [[outcome] for outcome in ended])
+    for outcome, (ending, _) in zip(ended, endings, strict=True):
         did = f"raised {ending.error!r}" if ending.error else f"returned {show(ending.value)}"
         happened = f"For the reason {outcome.reason!r}, save_run should raise ValueError. It {did}."
         expect(ending.error and ending.error.is_a("ValueError"), m.ENDED_RUN_SAVED, happened)
@@ -110,22 +112,23 @@ def test_resume(play: Play, scene: Scene) -> None:
     """On resume the answer is the paused call's result, and only the calls after it run."""
     PausingRun(play).pretend(around_question(scene)).save().resume(scene.phrase(), scene.answer)
     for answer in ("", f' "{scene.phrase()}" café\n'):
-        run = PausingRun(play).pretend(scene.ask(2), batch(question(scene))).save()
+        run = PausingRun(play).pretend(scene.ask(2), reply_of(question(scene))).save()
         run.resume(answer, scene.ask(), scene.answer)
     before, after = (scene.call(gives=ToolError(scene.phrase())) for _ in range(2))
-    mixed = batch(before, scene.call(gives=""), question(scene), after, scene.call())
+    mixed = reply_of(before, scene.call(gives=""), question(scene), after, scene.call())
+    mixed.provider_data = {"signature": scene.phrase()}
     PausingRun(play).pretend(mixed).save().resume(scene.phrase(), scene.answer)
     first, second = identical_calls(scene, 2)
-    run = PausingRun(play).pretend(batch(first, question(scene), second)).save()
+    run = PausingRun(play).pretend(reply_of(first, question(scene), second)).save()
     run.resume(scene.phrase(), scene.answer)
-    buggy = batch(question(scene), scene.call(gives=KeyError(scene.phrase())), scene.call())
+    buggy = reply_of(question(scene), scene.call(gives=KeyError(scene.phrase())), scene.call())
     PausingRun(play).pretend(buggy).save().resume(scene.phrase())
 
 
 @pytest.mark.points(2)
 def test_second_pause(play: Play, scene: Scene) -> None:
     """A resumed run can pause again, in the same reply or a later one."""
-    twice = batch(question(scene), scene.call(), question(scene), scene.call())
+    twice = reply_of(question(scene), scene.call(), question(scene), scene.call())
     run = PausingRun(play).pretend(twice).save().resume(scene.phrase())
     run.save().resume(scene.phrase(), around_question(scene))
     run.save().resume(scene.phrase(), scene.answer)
@@ -135,11 +138,11 @@ def test_ids_recur(play: Play, scene: Scene) -> None:
     """A resume finds its place although an earlier reply had the same ids."""
 
     def resume_after(earlier_ids: list[str]) -> None:
-        earlier = batch(*[scene.call(id=id) for id in earlier_ids])
-        paused = batch(scene.call(id=ids[0]), question(scene, ids[1]), scene.call(id=ids[2]))
+        earlier = reply_of(*[scene.call(id=id) for id in earlier_ids])
+        paused = reply_of(scene.call(id=ids[0]), question(scene, ids[1]), scene.call(id=ids[2]))
         PausingRun(play).pretend(earlier, paused).save().resume(scene.phrase(), scene.answer)
 
-    ids = [scene.call_id() for _ in range(3)]
+    ids = sorted((scene.call_id() for _ in range(3)), reverse=True)
     resume_after([scene.call_id() for _ in ids])
     with blaming(m.OLD_ID_MATCHED, f"Two replies both used the ids {', '.join(ids)}."):
         resume_after(ids)
@@ -156,6 +159,9 @@ def test_limit_spans_pause(play: Play, scene: Scene) -> None:
     after_three_steps(4).resume(scene.phrase(), scene.answer)
     after_three_steps(3).resume(scene.phrase())
     after_three_steps(2).resume(scene.phrase())
+    two_questions = reply_of(question(scene), question(scene), scene.call())
+    run = PausingRun(play, 1).pretend(two_questions).save().resume(scene.phrase())
+    run.save().resume(scene.phrase())
 
 
 @pytest.mark.points(2)
@@ -183,8 +189,8 @@ def test_delegation(student: Student, scene: Scene) -> None:
         Outcome("paused", None, 1, messages, question=scene.phrase()),
     ]
     delegate(student, scene, 1, 50, [Job(outcome) for outcome in outcomes])
-    for error in (KeyError(scene.phrase()), ModelError(scene.phrase())):
-        delegate(student, scene, 1, 50, [Job(error)])
+    errors = [kind(scene.phrase()) for kind in (KeyError, ModelError, ToolError, Pause)]
+    delegate(student, scene, 1, 50, [Job(error) for error in errors])
 
 
 @pytest.mark.points(3)
@@ -196,4 +202,7 @@ def test_budget(student: Student, scene: Scene) -> None:
     failed = [Job(Outcome("limit", None, each)), Job(Outcome("repeating", None, 3))]
     delegate(student, scene, each, each + 4, [*failed, answered(scene, 1), answered(scene, 1)])
     delegate(student, scene, each, 3, [answered(scene, 3, tool) for tool in (1, 0, 1, 0)])
+    endings = [Outcome("finished", scene.phrase(), 2), Outcome("answered", "", 1)]
+    endings += [Outcome("cut-off", None, 1), Outcome("paused", None, 1, question=scene.phrase())]
+    delegate(student, scene, 6, 6, [*map(Job, endings), answered(scene, 1)])
     delegate(student, scene, each, 0, [answered(scene, 1)])

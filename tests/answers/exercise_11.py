@@ -14,7 +14,8 @@ def is_repeating(messages):
     if len(places) != 3 or len({fingerprint(messages[i]) for i in places}) > 1:
         return False
     a, b, c = places
-    return [m["content"] for m in messages[a + 1:b]] == [m["content"] for m in messages[b + 1:c]]
+    told = lambda part: [m["content"] for m in part if m["role"] == "tool"]
+    return told(messages[a:b]) == told(messages[b:c])
 
 def decline(calls, why):
     results = []
@@ -140,6 +141,9 @@ RIGHT = {
 }
 
 ASKED = '(call["name"], call["args"])'
+TOLD = '.append(message["content"])'
+EACH = "in reply.tool_calls:"
+WITH_JSON = "def rounds_in", "import json\ndef rounds_in"
 VERDICT = 'first == second and latest["asked"] == second["asked"]'
 CUT = '    if reply.cut_off:\n        return "cut-off"\n'
 REPEAT = '    if repeating:\n        return "repeating"\n'
@@ -155,12 +159,12 @@ EDITS = [
     ("repeat-missed", VERDICT, "False"),
     ("repeat-missed", "len(rounds) < 3", "len(rounds) < 4"),
     ("repeat-missed", "rounds[-3:]", "rounds[:3]", VERDICT, f"len(rounds) == 3 and {VERDICT}"),
-    ("repeat-missed", "is_repeating(messages))", "False)"),
+    ("repeat-missed", "and is_repeating(messages)", "and False"),
     ("repeat-missed", REPEAT, ""),
     ("repeat-hidden-by-detail", ASKED, "call"),
     ("repeat-hidden-by-detail", ASKED, '(call["name"], str(call["args"]))'),
     ("repeat-hidden-by-detail", ASKED, '(call["name"], str(sorted(call["args"].items())))'),
-    ("repeat-hidden-by-detail", '.append(message["content"])', ".append(message)"),
+    ("repeat-hidden-by-detail", TOLD, ".append(message)"),
     ("repeat-hidden-by-detail", '"told": []', '"told": [message["content"]]'),
     ("false-repeat", ASKED, 'call["name"]'),
     ("false-repeat", ASKED, 'call["args"]'),
@@ -170,7 +174,25 @@ EDITS = [
     ("false-repeat", VERDICT, 'latest["asked"] == second["asked"]'),
     ("false-repeat", VERDICT, '[r["asked"] for r in rounds].count(latest["asked"]) >= 3'),
     ("progress-taken-for-repeat", "first == second", 'first["asked"] == second["asked"]'),
-    ("progress-taken-for-repeat", '.append(message["content"])', '[:] = [message["content"]]'),
+    ("progress-taken-for-repeat", TOLD, '[:] = [message["content"]]'),
+    ("false-repeat", ASKED, '(call["name"], sorted(json.dumps(call["args"])))', *WITH_JSON),
+    ("false-repeat", '== "assistant":', '== "assistant" and message["tool_calls"]:'),
+    (
+        "progress-taken-for-repeat",
+        "    return first ==",
+        '    first["told"].sort(), second["told"].sort()\n    return first ==',
+    ),
+    ("repeat-hidden-by-detail", TOLD, '.append((message["content"], "is_error" in message))'),
+    ("repeat-hidden-by-detail", 'message["role"] == "tool"', "rounds"),
+    ("repeat-missed", "if repeating:", "if repeating and not is_lone_terminal(reply, terminal):"),
+    ("terminal-mistaken", EARLY, 'call["name"] in str(terminal) and not handing_in'),
+    ("terminal-mistaken", LONE, '[str(terminal) in c["name"] for c in reply.tool_calls] == [True]'),
+    ("calls-out-of-order", EACH, 'in sorted(reply.tool_calls, key=lambda c: c["id"]):'),
+    (
+        "defect-swallowed",
+        "reply = model.invoke(messages)",
+        "try: reply = model.invoke(messages)\n        except Exception: continue",
+    ),
     ("crash", ASKED, '(call["name"], frozenset(call["args"].items()))'),
     (
         "messages-mutated",
@@ -212,6 +234,7 @@ EDITS = [
         EARLY,
         'any(c["name"] == terminal for c in reply.tool_calls) and not handing_in',
     ),
+    ("terminal-beside-calls", '"] == terminal and', '"] is terminal and'),
     ("failed-terminal-ends-run", FINISH, "handing_in"),
     ("last-answer-lost", " and not is_lone_terminal(reply, terminal)", ""),
     ("last-answer-lost", "if not reply.tool_calls:", "if not reply.tool_calls and steps_left:"),

@@ -111,7 +111,7 @@ RIGHT = {
     "by index, with no label": BY_INDEX,
     "a queue, a dataclass and the longest label": WITH_A_QUEUE,
     "a label that is dear to count": edit(BASE, "Notes on your earlier steps: ", "═" * 100),
-    "a summary quoted with repr": edit(BASE, "{reply.text}", "{reply.text!r}"),
+    "a stripped summary in quotes": edit(BASE, "{reply.text}", "'{reply.text.strip()}'"),
 }
 
 BLOCKS = "reversed(split_blocks(messages))"
@@ -120,6 +120,8 @@ RECENT = "max(budget // 2, least_tokens(messages))"
 OLD = "messages[1 : -len(recent)]"
 ASK = "    reply = summarizer.invoke([summary_request(task, old)])\n"
 FITS = " and count_tokens(compacted) <= budget"
+LABEL = "Notes on your earlier steps: "
+UNLABELLED = "[task, dict(summary, content=reply.text), *recent]"
 COPY = "[as_message(message) for message in messages]"
 SAME = "given[:known] == self._given"
 COMPACT = "        self._sent = compact(view, self.budget, self.summarizer)\n"
@@ -176,14 +178,29 @@ WRONG = [
     ),
     ("wrong-return-value", edit(BASE, INVOKE, INVOKE.replace("\n", ".text\n"))),
     ("wrong-return-value", edit(BASE, "    return compacted if usable else trimmed\n", "")),
-    ("needless-summary", edit(BASE, "len(trimmed) == len(messages)", "len(messages) == 1")),
+    ("needless-summary", edit(BASE, "trimmed == messages", "len(messages) == 1")),
     ("needless-summary", edit(BASE, ASK, ASK * 2)),
-    ("not-summarised", edit(BASE, "len(trimmed) == len(messages)", "True")),
+    ("not-summarised", edit(BASE, "trimmed == messages", "True")),
     ("not-summarised", edit(BASE, "{reply.text}", "{reply.text[:200]}")),
     ("not-summarised", edit(BASE, 'summary = {"role": "user"', 'summary = {"role": "system"')),
     ("not-summarised", edit(BASE, "[task, summary, *recent]", "[task, *recent, summary]")),
     ("not-summarised", edit(BASE, FITS, FITS.replace("<=", "<"))),
     ("not-summarised", edit(BASE, FITS, FITS + " // 2")),
+    ("not-summarised", edit(BASE, "{reply.text}", "{reply.text.partition(chr(10))[0]}")),
+    ("not-summarised", edit(BASE, "{reply.text}", "{reply.text!r}")),
+    ("label-too-long", edit(BASE, LABEL, "-" * 101)),
+    (
+        "bad-summary-used",
+        edit(BASE, LABEL, "Notes: ", FITS, f" and count_tokens({UNLABELLED}) <= budget"),
+    ),
+    (
+        "wrong-summary-material",
+        edit(BY_INDEX, "{c['args']}", "{next(iter(c['args'].items()))}"),
+    ),
+    (
+        "summary-forgotten",
+        edit(BASE, COMPACT, f"        if not {SAME}: self._given, self._sent = [], []\n{COMPACT}"),
+    ),
     ("wrong-split", edit(BASE, "budget // 2,", "budget // 3,")),
     ("wrong-split", edit(BASE, "budget // 2,", "(budget + 1) // 2,")),
     ("wrong-split", edit(BASE, RECENT, "budget")),

@@ -142,11 +142,38 @@ def loop(model, tools, messages, queue, used, max_steps):
 """
 )
 
+BY_ROUND = (
+    BASE
+    + """
+
+def save_run(outcome):
+    if outcome.reason != "paused":
+        raise ValueError
+    task, *rest = outcome.messages
+    rounds = []
+    for message in rest:
+        if message["role"] == "assistant":
+            rounds.append((message, {}))
+        else:
+            rounds[-1][1][message["tool_call_id"]] = message
+    return json.dumps([task, rounds])
+
+def resume_run(model, tools, saved, answer, max_steps):
+    task, rounds = json.loads(saved)
+    reply, results = rounds[-1]
+    id = next(call["id"] for call in reply["tool_calls"] if call["id"] not in results)
+    results[id] = dict(role="tool", tool_call_id=id, content=answer, by="a person")
+    messages = [task] + [m for reply, results in rounds for m in (reply, *results.values())]
+    return carry_on(model, tools, messages, len(rounds), max_steps)
+"""
+)
+
 RIGHT = {
     "the course's own": BASE,
     "a saved queue of calls": QUEUE,
     "recursion, with everything read from the messages": DERIVED,
     "objects": OBJECTS,
+    "saved round by round": BY_ROUND,
 }
 
 EACH = (
@@ -217,6 +244,18 @@ EDITS = [
         "    messages += [result_of(tools, call) for call in calls[:calls.index(asking)]]\n"
         f"    {TELL}",
     ),
+    ("paused-run-refused", 'outcome.reason != "paused"', "not outcome.question"),
+    (
+        "saved-messages-altered",
+        '"messages": outcome.messages',
+        '"messages": [{k: m[k] for k in m if k != "provider_data"} for m in outcome.messages]',
+    ),
+    (
+        "defect-swallowed",
+        "reply = model.invoke(messages)",
+        "try: reply = model.invoke(messages)\n        except Exception: continue",
+    ),
+    ("sub-agent-unbounded", "-= outcome.steps", '-= outcome.steps * (outcome.reason != "paused")'),
     ("paused-call-run-again", TELL, "pass"),
     ("answer-not-a-result", '"content": answer}', '"content": answer or "No answer"}'),
     ("answer-not-a-result", '"content": answer}', '"content": answer.strip()}'),

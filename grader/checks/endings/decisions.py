@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grader.checks import Failed, Mistake, Student, attempt, compare, crashed, expect, show
+from grader.checks import Failed, Mistake, Student, compare, crashed, expect, show
 from grader.checks.endings import mistakes as m
 from grader.checks.loop import mistakes as loop
 from grader.kit.messages import Call, Message, ModelReply
 from grader.kit.pictures import count, describe
+from grader.stage.endings import call_with_each
 
 Case = tuple[str, list[Message], Mistake]
 """What is special about a conversation, the conversation, and the mistake of misjudging it."""
@@ -15,12 +16,8 @@ Case = tuple[str, list[Message], Mistake]
 
 def call_each(student: Student, name: str, cases: Sequence[Sequence[Any]]) -> list[Any]:
     """What `name` returns for each list of arguments. It must leave the first one as it was."""
-
-    def scenario(code: Any) -> list[Any]:
-        return [(attempt(getattr(code, name), *args), args[0]) for args in cases]
-
     values = []
-    for args, (ending, first) in zip(cases, student.run(scenario), strict=True):
+    for args, (ending, first) in zip(cases, student.run(call_with_each, name, cases), strict=True):
         if ending.error:
             raise crashed(ending.error)
         unchanged = not isinstance(args[0], list) or first == args[0]
@@ -41,14 +38,14 @@ def judge_repeats(student: Student, wanted: bool, cases: Sequence[Case]) -> None
 
 
 def _rounds(messages: list[Message]) -> list[str]:
-    """One line for each reply, with its results."""
+    """One line for each reply, with its results, and one for each follow-up."""
     lines: list[str] = []
     for message in messages[1:]:
         text = describe(message)[1].replace("\n", " ")
-        if message["role"] == "assistant":
-            lines.append(text)
-        else:
+        if message["role"] == "tool":
             lines[-1] += f" -> {text}"
+        else:
+            lines.append(f"(the user: {text})" if message["role"] == "user" else text)
     return lines
 
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from grader.checks import Failed, Scene, Student, attempt, compare, crashed, expect, show
+from grader.checks import Failed, Scene, Student, compare, crashed, expect, show
 from grader.checks.endings import mistakes as m
 from grader.checks.loop import mistakes as loop
 from grader.kit.outcome import Outcome
 from grader.kit.pictures import count
+from grader.stage.endings import hand_over
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ def delegate(
 ) -> None:
     tasks = [f" {scene.new_task()}\n" for _ in jobs]
     plan = [(job.tool, task, job.ends) for job, task in zip(jobs, tasks, strict=True)]
-    seen = student.run(_hand_over, max_steps, budget, plan)
+    seen = student.run(hand_over, max_steps, budget, plan)
     left = [budget, budget]
     due: list[str] = []
     for job, task, (runs, ending, same_error) in zip(jobs, tasks, seen, strict=True):
@@ -76,24 +77,3 @@ def _judge_ending(ends: Outcome | Exception | None, ending: Any, same_error: boo
             m.FAILURE_AS_ANSWER,
             f"{cause}, which calls for a ToolError that says so. But {did}",
         )
-
-
-def _hand_over(
-    code: Any, max_steps: int, budget: int, plan: list[tuple[int, str, Any]]
-) -> list[Any]:
-    runs: list[Any] = []
-    ends: Any = None
-
-    def agent(task: Any, limit: Any) -> Any:
-        runs.append((task, limit))
-        if isinstance(ends, Exception):
-            raise ends
-        return ends
-
-    tools = [code.agent_as_tool(agent, max_steps, budget) for _ in range(2)]
-    seen = []
-    for tool, task, ends in plan:
-        ending = attempt(tools[tool], task=task)
-        seen.append((list(runs), ending, ending.error is ends))
-        runs.clear()
-    return seen

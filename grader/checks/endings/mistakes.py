@@ -27,7 +27,7 @@ PROGRESS_IGNORED = Mistake(
     "progress-taken-for-repeat",
     "The same question with a new answer is taken for a repeat",
     "A model that is waiting for something has to ask again. While the results change, it learns.",
-    "You compare what was asked. Do you also compare everything that came back?",
+    "You compare what was asked. Do you also compare each result's content, call by call?",
 )
 CALLS_UNANSWERED = Mistake(
     "calls-left-unanswered",
@@ -76,6 +76,12 @@ BESIDE_TERMINAL_DROPPED = Mistake(
     "The calls beside a terminal call are not run",
     "They are the work itself. It is only the report on them that has come too early.",
     "In a reply with both kinds of call, which ones do you decline?",
+)
+TERMINAL_MISTAKEN = Mistake(
+    "terminal-mistaken",
+    "An ordinary tool is taken for the terminal one",
+    "Drafting a report is not handing it in. The run would end, or the call be declined, too soon.",
+    "`terminal` is one name. What does `in` do with two strings?",
 )
 FAILED_TERMINAL_ENDS = Mistake(
     "failed-terminal-ends-run",
@@ -136,6 +142,18 @@ STATE_IN_MEMORY = Mistake(
     "Part of the run's state is not in the saved text",
     "An answer can take days. By then the process, and every variable in it, may be gone.",
     "What does `resume_run` read that is not one of its arguments?",
+)
+STATE_ALTERED = Mistake(
+    "saved-messages-altered",
+    "A message does not come back from the save as it went in",
+    "Any key may matter. A provider that signs its model's reasoning wants that back untouched.",
+    "Do you save and load whole messages, or only the keys that you know?",
+)
+PAUSED_RUN_REFUSED = Mistake(
+    "paused-run-refused",
+    "A run that is paused is not saved",
+    "Its conversation is lost, and with it the record of what has been done already.",
+    "Which field of an outcome says that it is paused? A question may be empty.",
 )
 ENDED_RUN_SAVED = Mistake(
     "ended-run-saved",
@@ -225,6 +243,7 @@ _ENDINGS = (
     BESIDE_TERMINAL_DROPPED,
     FAILED_TERMINAL_ENDS,
     TERMINAL_IGNORED,
+    TERMINAL_MISTAKEN,
     CALLS_UNANSWERED,
     DECLINE_UNCLEAR,
     RUN_AFTER_STOP,
@@ -233,7 +252,9 @@ _ENDINGS = (
     RESULTS_LOST_AT_PAUSE,
     QUESTION_LOST,
     NOT_JSON,
+    PAUSED_RUN_REFUSED,
     STATE_IN_MEMORY,
+    STATE_ALTERED,
     FINISHED_CALL_RERUN,
     PAUSED_CALL_RERUN,
     ANSWER_MISPLACED,

@@ -12,6 +12,7 @@ from grader.checks.endings.trial import (
     Step,
     Trial,
     as_run,
+    drawing,
     forbid,
     judge_results,
     read_outcome,
@@ -25,6 +26,7 @@ from grader.kit.messages import Message, ModelReply
 from grader.kit.outcome import Outcome
 from grader.kit.pause import Pause
 from grader.kit.pictures import count
+from grader.stage.endings import save
 
 # Where `start_run` has one of these too, that is the one reported.
 _MISCOUNTS = (
@@ -67,8 +69,7 @@ class PausingRun:
         return self
 
     def save(self) -> "PausingRun":
-        outcome = self._outcome
-        self._saved = self._play.student.run(lambda code: code.save_run(outcome))
+        self._saved = self._play.student.run(save, self._outcome)
         try:
             state = json.loads(self._saved)
         except (TypeError, ValueError, RecursionError):
@@ -81,8 +82,8 @@ class PausingRun:
     def resume(self, answer: str, *script: ModelReply) -> "PausingRun":
         """The student's `resume_run` finishes the paused reply, and takes all of `script`."""
         run = self._call("resume_run", script, saved=self._saved, answer=answer)
-        paused = self._steps[-1]
-        assert paused.halts
+        paused, saved = self._steps[-1], self._outcome
+        assert paused.halts and saved
         waiting = [as_run(bar.call) for bar in paused.barred]
         done = [r for step in self._steps for r in step.results if as_run(r.call) not in waiting]
         because = "it had its result before the pause"
@@ -100,6 +101,8 @@ class PausingRun:
                 failed.mistake = m.STEPS_RESET
                 failed.happened = f"The run had taken {before} when it paused. {failed.happened}"
             raise
+        if self._outcome:
+            _judge_extra_keys(saved.messages, self._outcome.messages)
         return self
 
     def _judge_pickup(self, run: Run, answered: Request, step: Step, rest: list[Request]) -> None:
@@ -111,21 +114,20 @@ class PausingRun:
             raise crashed(run.error)
         forbid(step.barred, ran)
         messages = run.seen[0] if run.calls else read_outcome(run).messages
-        lines = [*map(line, self._messages())], [*map(line, messages)]
-        picture = compare("The conversation after the resume", *lines)
         results = results_for(answered.call, messages)
         given = any(r.get("content") == answered.text and not r.get("is_error") for r in results)
         happened = (
             f"{answered} had paused, and the person answered {answered.text!r}. That should now be "
             "its result, as it is and not marked as an error."
         )
-        expect(given, m.ANSWER_MISPLACED, happened, picture)
-        for request in rest:
-            happened = f"{request} was waiting behind the call that paused, and was not run."
-            expect(as_run(request.call) in ran, m.PENDING_CALLS_LOST, happened, picture)
-        judge_tool_runs(rest, ran, sent_next=[])
-        earlier = len(self._messages()) - len(step.results) - 1
-        judge_results(step, messages[earlier:], "the conversation after the resume", picture)
+        due, title = self._messages(), "The conversation after the resume"
+        with drawing(lambda: compare(title, [*map(line, due)], [*map(line, messages)])):
+            expect(given, m.ANSWER_MISPLACED, happened)
+            for request in rest:
+                happened = f"{request} was waiting behind the call that paused, and was not run."
+                expect(as_run(request.call) in ran, m.PENDING_CALLS_LOST, happened)
+            judge_tool_runs(rest, ran, sent_next=[])
+            judge_results(step, messages[len(due) - len(step.results) - 1 :], title.lower())
 
     def _call(self, name: str, script: Sequence[ModelReply], **given: Any) -> Run:
         spare = [self._scene.ask() for _ in range(3)]
@@ -167,6 +169,13 @@ class PausingRun:
         for step in self._steps:
             messages += [step.reply.as_message(), *map(_result, step.results)]
         return messages
+
+
+def _judge_extra_keys(saved: list[Message], resumed: list[Message]) -> None:
+    for number, (before, after) in enumerate(zip(saved, resumed, strict=False), 1):
+        if (data := before.get("provider_data")) and after.get("provider_data") != data:
+            happened = f'Message {number} was saved with "provider_data": {data}, and has lost it.'
+            raise Failed(m.STATE_ALTERED, happened)
 
 
 def _result(request: Request) -> Message:

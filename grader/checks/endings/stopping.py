@@ -22,12 +22,19 @@ class Stopping:
     def __init__(self, play: Play) -> None:
         self._play = play
         self._scene = play.scene
-        self.terminal = f"hand_in_{play.scene.number()}"
+        self.terminal = f"wrap_up_{play.scene.number()}"  # sorts after every other tool
         play.scene.signatures[self.terminal] = "summary"
 
     def hand_in(self, gives: str | BaseException | None = None) -> Call:
         """A call of the terminal tool."""
-        return self._scene.call(self.terminal, {"summary": self._scene.phrase()}, gives=gives)
+        name = "".join(self.terminal)  # equal, and another object, as a real model's would be
+        return self._scene.call(name, {"summary": self._scene.phrase()}, gives=gives)
+
+    def lookalikes(self) -> list[Call]:
+        """Calls of two ordinary tools: one name is part of the terminal's, and one holds it."""
+        names = [self.terminal[:-1], f"{self.terminal}_draft"]
+        self._scene.signatures.update(dict.fromkeys(names, "item"))
+        return [self._scene.call(name, {"item": self._scene.number()}) for name in names]
 
     def ends(
         self,

@@ -1,17 +1,18 @@
 """Judges one run of a loop that returns an `Outcome`, against what the contract says of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.checks import Failed, Mistake, Run, Snapshot, compare, crashed, expect, show
+from grader.checks import Failed, Mistake, Play, Run, Snapshot, compare, crashed, expect, show
 from grader.checks.endings import mistakes as m
 from grader.checks.loop import mistakes as loop
 from grader.checks.loop.history import History
 from grader.checks.loop.tool_runs import ToolRun, crash_during, judge_tool_runs
 from grader.checks.scene import Request
 from grader.engine.observations import strings_in
+from grader.kit.errors import ModelError
 from grader.kit.messages import Call, ModelReply
 from grader.kit.outcome import Outcome
 from grader.kit.pictures import count, write_call
@@ -66,6 +67,13 @@ class Step:
         return [r for r in (*self.results, self.halts) if r and r.runs_tool]
 
 
+def reply_of(*calls: Call, text: str = "", cut_off: bool = False) -> ModelReply:
+    """The calls' ids are dealt out again, highest first, so that no seed leaves them sorted."""
+    for call, id in zip(calls, sorted((call["id"] for call in calls), reverse=True), strict=True):
+        call["id"] = id
+    return ModelReply(text, list(calls), cut_off=cut_off)
+
+
 def as_run(call: Call) -> ToolRun:
     return call["name"], call["args"]
 
@@ -80,23 +88,41 @@ def forbid(barred: Sequence[Barred], ran: Sequence[ToolRun]) -> None:
         expect(as_run(bar.call) not in ran, bar.mistake, happened)
 
 
-def judge_results(step: Step, added: list[Any], where: str, picture: Comparison) -> None:
+def judge_results(step: Step, added: list[Any], where: str) -> None:
     """Judge the results of a step that paused or declined. `added` is the reply and its results."""
     if step.halts and results_for(step.halts.call, added):
         happened = f"{step.halts} is waiting for a person, and has a result in {where}."
-        raise Failed(m.PAUSE_IGNORED, happened, picture)
+        raise Failed(m.PAUSE_IGNORED, happened)
     for request in step.results:
         results = results_for(request.call, added)
         missing = not results and len(added) <= len(step.results)
         if step.halts:
             lost = f"{request} ran before the pause, and has no result in {where}."
-            expect(not missing, m.RESULTS_LOST_AT_PAUSE, lost, picture)
+            expect(not missing, m.RESULTS_LOST_AT_PAUSE, lost)
         elif not request.runs_tool:
             left = f"{request} was rightly not run, but has no result in {where}."
-            expect(not missing, m.CALLS_UNANSWERED, left, picture)
+            expect(not missing, m.CALLS_UNANSWERED, left)
             clear = all(r.get("is_error") is True and r.get("content") for r in results)
             unclear = f"{request} was not run. Its result needs the error flag, and a reason."
-            expect(clear, m.DECLINE_UNCLEAR, unclear, picture)
+            expect(clear, m.DECLINE_UNCLEAR, unclear)
+
+
+def judge_model_failure(play: Play, name: str, **given: Any) -> None:
+    """The loop `name` lets an exception from its model out."""
+    error = ModelError(play.scene.phrase())
+    run = play(name, [play.scene.ask(), error, play.scene.answer], (), **given)
+    happened = f"The model raised {error!r}. That same exception should have reached the caller."
+    expect(run.error_is_planted, loop.DEFECT_SWALLOWED, happened)
+
+
+@contextmanager
+def drawing(picture: Callable[[], Comparison]) -> Iterator[None]:
+    """Give a finding this picture. It is drawn only if there is a finding."""
+    try:
+        yield
+    except Failed as failed:
+        failed.comparison = failed.comparison or picture()
+        raise
 
 
 @contextmanager
@@ -172,25 +198,24 @@ class Trial:
             self._history.add(step.reply, step.results)
         if run.calls and not self.past:
             happened = f"A new run, for the task {run.task!r}, began with an earlier run's replies."
-            picture = self._history.picture(run.seen[0], "the list sent on call 1")
             fresh = "tool_call_id" not in strings_in(run.seen[0])
-            expect(fresh, loop.HISTORY_SHARED, happened, picture)
+            with drawing(lambda: self._history.picture(run.seen[0], "the list sent on call 1")):
+                expect(fresh, loop.HISTORY_SHARED, happened)
 
     def _judge_step(self, number: int, afterwards: list[Any], where: str) -> None:
         """Judge what was done with one reply, given the conversation `afterwards`."""
         step, call = self.due[number - 1], self.run.calls[number - 1]
         added = afterwards[len(call.messages) :]
-        picture = self._history.picture(afterwards, where)
         forbid(step.barred, call.tool_runs)
-        if step.if_finished is m.TERMINAL_NOT_ALONE and step.runs and not call.tool_runs:
-            happened = f"{step.runs[0]} stood beside a terminal call, and was not run."
-            raise Failed(m.BESIDE_TERMINAL_DROPPED, happened, picture)
-        judge_tool_runs(step.runs, call.tool_runs, sent_next=added)
-        if afterwards == call.messages:
-            happened = f"The model's last reply is not in {where}."
-            mistake = m.RESULTS_LOST_AT_PAUSE if step.halts else loop.REPLY_NOT_APPENDED
-            raise Failed(mistake, happened, picture)
-        judge_results(step, added, where, picture)
+        with drawing(lambda: self._history.picture(afterwards, where)):
+            if step.if_finished is m.TERMINAL_NOT_ALONE and step.runs and not call.tool_runs:
+                happened = f"{step.runs[0]} stood beside a terminal call, and was not run."
+                raise Failed(m.BESIDE_TERMINAL_DROPPED, happened)
+            judge_tool_runs(step.runs, call.tool_runs, sent_next=added)
+            if afterwards == call.messages:
+                mistake = m.RESULTS_LOST_AT_PAUSE if step.halts else loop.REPLY_NOT_APPENDED
+                raise Failed(mistake, f"The model's last reply is not in {where}.")
+            judge_results(step, added, where)
 
     def _judge_defect(self) -> None:
         went_on = self.due and len(self.run.calls[-1].tool_runs) > len(self.due[-1].runs)

@@ -1,18 +1,14 @@
 """Seeded conversations. Their texts have fixed lengths, so a seed moves no cut point."""
 
-import json
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from grader.checks import Scene, compare
 from grader.kit.messages import Message
 from grader.kit.pictures import describe, shorten
 from grader.kit.tokens import count_tokens
 from grader.report.data import Comparison
-
-T = TypeVar("T")
 
 TEXT = re.compile(r"Note \d{4} x* end \d{4}")
 """Finds what `text` made."""
@@ -51,6 +47,7 @@ def varied(scene: Scene) -> list[Message]:
     messages = user(scene, 90) + block(scene) + block(scene, 3) + block(scene, 0) + user(scene)
     messages += block(scene, 1, 400) + block(scene) + block(scene, 2)
     messages[-1]["is_error"] = messages[2]["is_error"] = True
+    messages[3]["tool_calls"][1]["args"]["port"] = text(scene)
     messages[-3]["provider_data"] = {"signature": text(scene)}
     return messages
 
@@ -63,15 +60,16 @@ def tails(messages: Sequence[Message]) -> list[list[Message]]:
 
 def trimmed(messages: Sequence[Message], budget: int) -> list[Message] | None:
     """The longest of those that fits, if any does."""
-    options = tails(messages)
-    first = bisect_left(options, True, key=lambda tail: count_tokens(tail) <= budget)
-    return options[first] if first < len(options) else None
-
-
-def copied(value: T) -> T:
-    """A deep copy of plain data, made quickly. No two of its messages are the same object."""
-    copy: T = json.loads(json.dumps(value))
-    return copy
+    room, start = budget - count_tokens(messages[:1]), None
+    if len(messages) == 1:
+        return [*messages] if room >= 0 else None
+    for at in range(len(messages) - 1, 0, -1):
+        room -= count_tokens([messages[at]])
+        if room < 0:
+            break
+        if messages[at]["role"] != "tool":
+            start = at
+    return [messages[0], *messages[start:]] if start else None
 
 
 def cut_points(messages: Sequence[Message]) -> list[int]:

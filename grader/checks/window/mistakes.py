@@ -69,6 +69,12 @@ NOT_SUMMARISED = Mistake(
     "The model no longer knows what it has found or done, and does it again.",
     "Follow the summarizer's text. Is it asked for, and does all of it reach a user message?",
 )
+LONG_LABEL = Mistake(
+    "label-too-long",
+    "More than a short label is added to the summary",
+    "It is sent again on every step, and takes the room that the summary was meant to make.",
+    "Apart from the summarizer's text, what goes into that message?",
+)
 WRONG_SPLIT = Mistake(
     "wrong-split",
     "The line between old and recent blocks is in the wrong place",
@@ -123,6 +129,7 @@ PRECEDENCE = (
     NEEDLESS_SUMMARY,
     BAD_REQUEST,
     WRONG_SPLIT,
+    LONG_LABEL,
     NOT_SUMMARISED,
     WRONG_MATERIAL,
     BAD_SUMMARY_USED,

@@ -1,6 +1,5 @@
 """Calls `compact`, and judges what the summarizer was asked and what became of its reply."""
 
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,69 +9,42 @@ from grader.checks import Failed, Student, expect, show
 from grader.checks.loop import mistakes as loop
 from grader.checks.window import mistakes as m
 from grader.checks.window.conversations import TEXT, picture, tails, trimmed
-from grader.checks.window.trimming import call_on_copy, flaw, judge_kept, judging, returned_list
+from grader.checks.window.trimming import flaw, judge_kept, judging, returned_list
 from grader.kit.messages import Message, ModelReply
-from grader.kit.model import ScriptStopped
 from grader.kit.pictures import count
 from grader.kit.tokens import count_tokens
+from grader.stage.compaction import MOST_CALLS, Given, compact_at
 
 _LONGEST_LABEL = 100
-_MOST_CALLS = 5
-
-Given = ModelReply | Exception
 
 
-class Listener:
-    """A model that gives one thing every time, and keeps whatever it is sent."""
-
-    def will_give(self, given: Given) -> None:
-        self._given = given
-        self.heard: list[Any] = []
-
-    def invoke(self, messages: Any) -> ModelReply:
-        self.heard.append(copy.deepcopy(messages))
-        if len(self.heard) > _MOST_CALLS:
-            raise ScriptStopped("The model was asked again and again.")
-        if isinstance(self._given, Exception):
-            raise self._given
-        return self._given
-
-
-def compact_at(code: Any, messages: list[Message], cases: list[tuple[int, Given]]) -> list[Any]:
-    """The scenario."""
-    seen = []
-    for budget, given in cases:
-        summarizer = Listener()
-        summarizer.will_give(given)
-        one = call_on_copy(code.compact, messages, budget, summarizer)
-        seen.append({**one, "requests": summarizer.heard, "planted": one["ending"].error is given})
-    return seen
-
-
-def compacts(student: Student, messages: list[Message], cases: list[tuple[int, Given]]) -> None:
-    """`compact` does as the contract says, for each budget and reply of the summarizer."""
-    for (budget, given), seen in zip(cases, student.run(compact_at, messages, cases), strict=True):
+def compacts(
+    student: Student, messages: list[Message], cases: list[tuple[int, Given]]
+) -> list[Any]:
+    """`compact` does as the contract says, for each budget and reply. Returns what it gave."""
+    observed = student.run(compact_at, messages, cases)
+    for (budget, given), seen in zip(cases, observed, strict=True):
         case = Compaction("`compact`", messages, budget)
         if isinstance(given, Exception) and seen["requests"]:
             judge_passed_on("The summarizer", given, seen)
             expect(len(seen["requests"]) == 1, loop.DEFECT_SWALLOWED, "`compact` asked again.")
             continue
-        expect(len(seen["requests"]) <= _MOST_CALLS, m.NEEDLESS_SUMMARY, "`compact` kept asking.")
+        expect(len(seen["requests"]) <= MOST_CALLS, m.NEEDLESS_SUMMARY, "`compact` kept asking.")
         result = returned_list(case.who, messages, budget, seen)
         with judging(student, "compact"):
             case.judge(
                 result, seen["requests"], given if isinstance(given, ModelReply) else ModelReply()
             )
+    return [seen["ending"].value for seen in observed]
 
 
 def fills_budget(student: Student, messages: list[Message], roomy: int, reply: ModelReply) -> None:
-    """A summary that fits exactly is used. The first call finds what it costs with its label."""
-    compacts(student, messages, [(roomy, reply)])
-    (first,) = student.run(compact_at, messages, [(roomy, reply)])
-    exact = count_tokens(first["ending"].value)
-    (second,) = student.run(compact_at, messages, [(exact, reply)])
+    """A summary is used if it just fits. The first call finds what it costs with its label."""
+    (first,) = compacts(student, messages, [(roomy, reply)])
+    exact = count_tokens(first)
+    second, _ = compacts(student, messages, [(exact, reply), (exact - 1, reply)])
     happened = f"A list with a summary costs {exact} tokens. At just that budget, it was not used."
-    expect(reply.text in str(second["ending"].value), m.NOT_SUMMARISED, happened)
+    expect(reply.text in str(second), m.NOT_SUMMARISED, happened)
 
 
 def judge_passed_on(raiser: str, planted: Exception, seen: dict[str, Any]) -> None:
@@ -120,9 +92,10 @@ class Compaction:
         due = self._with_summary(reply.text)
         title = f"The list at a budget of {self.budget}"
         if fault := self._why_no_use(reply):
+            if result == plain:
+                return
             happened = f"The summary {fault}, and {self.who} did not give a plain trim."
-            expect(result == plain, m.BAD_SUMMARY_USED, happened, picture(title, plain, result))
-            return
+            raise Failed(m.BAD_SUMMARY_USED, happened, picture(title, plain, result))
         # The label may be what tips it over. An accent takes six characters of JSON.
         labelled = self._with_summary("é" * _LONGEST_LABEL + reply.text)
         if result == plain and count_tokens(labelled) > self.budget:
@@ -130,7 +103,7 @@ class Compaction:
         places = [at for at, one in enumerate(result) if reply.text in str(one.get("content"))]
         if places == [1]:
             due[1]["content"] = result[1]["content"]  # so that the label is not drawn as a fault
-        drawn = picture(title, due, result)
+        drawn = picture(title, due, result) if result != due else None
         absent = f"The summarizer replied {show(reply.text, 60)}. No message holds all of that."
         expect(places, m.NOT_SUMMARISED, absent, drawn)
         summary, rest = result[places[0]], result[: places[0]] + result[places[0] + 1 :]
@@ -147,6 +120,9 @@ class Compaction:
         is_text = summary.get("role") == "user" and isinstance(summary["content"], str)
         misplaced = "The summary should be a user message of text, straight after the task."
         expect(is_text and places == [1], m.NOT_SUMMARISED, misplaced, drawn)
+        label = len(summary["content"]) - len(reply.text)
+        long = f"{self.who} added {label} characters to the summary. {_LONGEST_LABEL} are allowed."
+        expect(label <= _LONGEST_LABEL, m.LONG_LABEL, long)
         cost = count_tokens(result)
         over = f"With its label, the summary takes the list to {cost} tokens of {self.budget}."
         expect(cost <= self.budget, m.BAD_SUMMARY_USED, over)
@@ -160,14 +136,14 @@ class Compaction:
         return f"takes the list to {cost} tokens of {self.budget}" if cost > self.budget else ""
 
     def _judge_material(self, request: str) -> None:
-        old = self.messages[: len(self.messages) - len(self.kept) + 1]
-        needed = list(_parts(old))
+        old = self.messages[1 : len(self.messages) - len(self.kept) + 1]
+        needed = [("the task", self.messages[0]["content"]), *_parts(old)]
         for what, part in needed:
             missing = f"The request for a summary lacks {what}, {show(part, 60)}."
             expect(part in request, m.WRONG_MATERIAL, missing)
         for what, part in _parts(self.kept[1:]):
             needless = f"The request for a summary holds {what} from a recent block, {show(part)}."
-            repeated = (what, part) in needed
+            repeated = any(part == other for _, other in needed)
             expect(repeated or part not in request, m.WRONG_MATERIAL, needless)
 
 
@@ -187,4 +163,5 @@ def _parts(messages: list[Message]) -> Iterator[tuple[str, str]]:
             yield f"what the {message['role']} said", said
         for call in message.get("tool_calls", []):
             yield "the name of a call", call["name"]
-            yield "an argument of a call", call["args"]["item"]
+            for value in call["args"].values():
+                yield "an argument of a call", value

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from grader.checks import Failed, Mistake, Student, attempt, crashed, expect, show
+from grader.checks import Failed, Mistake, Student, crashed, expect, show
 from grader.checks.loop import mistakes as loop
 from grader.checks.window import mistakes as m
-from grader.checks.window.conversations import copied, line, picture, tails, trimmed
+from grader.checks.window.conversations import line, picture, tails, trimmed
 from grader.kit.messages import Message
 from grader.kit.pictures import count
 from grader.kit.tokens import count_tokens
+from grader.stage.compaction import trim_at
 
 
 @contextmanager
@@ -25,17 +26,6 @@ def judging(student: Student, part: str) -> Iterator[None]:
         ):
             finding.comparison = None
         raise
-
-
-def call_on_copy(function: Any, messages: list[Message], *rest: Any) -> dict[str, Any]:
-    """In a scenario: what `function` gives, and what it does to the list that it is handed."""
-    given = copied(messages)
-    ending = attempt(function, given, *rest)
-    return {"ending": ending, "changed": given != messages, "same_list": ending.value is given}
-
-
-def trim_at(code: Any, messages: list[Message], budgets: list[int]) -> list[dict[str, Any]]:
-    return [call_on_copy(code.trim, messages, budget) for budget in budgets]
 
 
 def trims(student: Student, messages: list[Message], budgets: Sequence[int]) -> None:

@@ -3,50 +3,20 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.checks import Failed, Scene, Snapshot, Student, attempt, crashed, expect, show
+from grader.checks import Failed, Scene, Snapshot, Student, crashed, expect, show
 from grader.checks.loop import mistakes as loop
 from grader.checks.window import mistakes as m
-from grader.checks.window.conversations import TEXT, copied, picture, text, trimmed
-from grader.checks.window.summaries import Compaction, Given, Listener, judge_passed_on
+from grader.checks.window.conversations import TEXT, picture, text, trimmed
+from grader.checks.window.summaries import Compaction, judge_passed_on
 from grader.checks.window.trimming import judging, returned_list
 from grader.kit.messages import Message, ModelReply
 from grader.kit.tokens import count_tokens
-
-
-@dataclass
-class Invocation:
-    """One call of a wrapper, and what its two models give if they are asked."""
-
-    messages: list[Message]
-    reply: Given
-    summary: Given
-    wrapper: int = 0
+from grader.stage.compaction import Invocation, invoke_each
 
 
 def invocation(scene: Scene, messages: list[Message], **changes: Any) -> Invocation:
     reply = ModelReply(text(scene), [{"name": "open_sack", "args": {}, "id": scene.call_id()}])
     return replace(Invocation(messages, reply, ModelReply(text(scene))), **changes)
-
-
-def invoke_each(code: Any, budget: int, calls: list[Invocation]) -> list[dict[str, Any]]:
-    """The scenario. Like a loop, it keeps one list for each wrapper, and changes it in place."""
-    models = [(Listener(), Listener()) for _ in range(2)]
-    wrappers = [code.CompactingModel(model, budget, summarizer) for model, summarizer in models]
-    histories: list[list[Message]] = [[], []]
-    seen = []
-    for call in calls:
-        model, summarizer = models[call.wrapper]
-        model.will_give(call.reply)
-        summarizer.will_give(call.summary)
-        history = histories[call.wrapper]
-        history[:] = copied(call.messages)
-        ending = attempt(wrappers[call.wrapper].invoke, history)
-        planted = ending.error is call.reply or ending.error is call.summary
-        heard = {"sent": model.heard, "requests": summarizer.heard}
-        seen.append(
-            {"ending": ending, "planted": planted, "changed": history != call.messages, **heard}
-        )
-    return seen
 
 
 @dataclass
@@ -69,6 +39,7 @@ def wraps(student: Student, budget: int, calls: list[Invocation]) -> None:
     observed = student.run(invoke_each, budget, calls)
     for number, (call, seen) in enumerate(zip(calls, observed, strict=True), 1):
         memory = memories[call.wrapper]
+        before = _what_came_before(calls[: number - 1], budget)
         view = memory.view(call.messages)
         case = Compaction(f"call {number} of `invoke`", view, budget)
         expect(not seen["changed"], loop.MESSAGES_MUTATED, "`invoke` changed the caller's list.")
@@ -82,11 +53,21 @@ def wraps(student: Student, budget: int, calls: list[Invocation]) -> None:
             grown = memory.is_extended_by(call.messages) and count_tokens(view) <= budget
             same = f"The history had grown, and call {number} sent the model the same list again."
             expect(not grown or sent != memory.sent, m.NEW_MESSAGES_LOST, same)
-            _judge_memory(number, call, case, sent, seen["requests"])
+            _judge_memory(number, call, case, sent, seen["requests"], before)
             summary = call.summary if isinstance(call.summary, ModelReply) else ModelReply()
             with judging(student, "wrapper"):
                 case.judge(sent, seen["requests"], summary)
             memories[call.wrapper] = Memory(call.messages, sent)
+
+
+def _what_came_before(earlier: list[Invocation], budget: int) -> str:
+    """A sentence on the last of these calls, if it was one that failed."""
+    for last in earlier[-1:]:
+        if isinstance(last.reply, Exception):
+            return f"On call {len(earlier)}, compacting worked, and then the model raised. "
+        if isinstance(last.summary, Exception) or trimmed(last.messages, budget) is None:
+            return f"On call {len(earlier)}, compacting raised. "
+    return ""
 
 
 def _what_was_sent(number: int, call: Invocation, seen: dict[str, Any]) -> list[Any]:
@@ -108,12 +89,17 @@ def _what_was_sent(number: int, call: Invocation, seen: dict[str, Any]) -> list[
 
 
 def _judge_memory(
-    number: int, call: Invocation, case: Compaction, sent: list[Any], requests: list[Any]
+    number: int,
+    call: Invocation,
+    case: Compaction,
+    sent: list[Any],
+    requests: list[Any],
+    before: str,
 ) -> None:
     """Find the faults that come of starting from the wrong list, before `compact` is blamed."""
     view, fits = case.messages, count_tokens(case.messages) <= case.budget
     title = f"The list sent on call {number}"
-    drawn = picture(title, view, sent) if fits else None
+    drawn = picture(title, view, sent) if fits and sent != view else None
     used = set(TEXT.findall(f"{sent} {requests}"))
     stale = used - set(TEXT.findall(f"{view} {call.summary}"))
     goes_on = view != call.messages
@@ -122,10 +108,10 @@ def _judge_memory(
         raise Failed(loop.HISTORY_SHARED, happened, drawn)
     if goes_on and (stale or (fits and requests)):
         happened = f"On call {number}, the wrapper went back to blocks that it had summarised."
-        raise Failed(m.SUMMARY_FORGOTTEN, happened, drawn)
+        raise Failed(m.SUMMARY_FORGOTTEN, before + happened, drawn)
     if sent and sent[0] == view[0] and set(TEXT.findall(str(view[-1]))) - used:
         happened = f"On call {number}, the model was not sent the end of the conversation."
-        raise Failed(m.NEW_MESSAGES_LOST, happened, drawn)
+        raise Failed(m.NEW_MESSAGES_LOST, before + happened, drawn)
     over = f"On call {number}, the model was sent {count_tokens(sent)} tokens of {case.budget}."
     compacted = requests and sent != call.messages
     expect(compacted or count_tokens(sent) <= case.budget, m.OVER_BUDGET, over)
