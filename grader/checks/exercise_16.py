@@ -10,9 +10,9 @@ from grader.checks.research import mistakes
 from grader.checks.research.bench import Bench
 from grader.checks.research.loop_checks import LoopChecks
 from grader.checks.research.reading_checks import FetchChecks, ReadChecks, SearchChecks
-from grader.checks.research.scenarios import run_agent, use_registries
 from grader.checks.research.writing_checks import ReportChecks, SummaryChecks
 from grader.kit.web.pages import BAIT, QUESTION, Facts, Resource, gullwick_pages
+from grader.stage.research_runs import run_agent, use_registries
 
 EXERCISE = Exercise(
     title="Capstone: a research agent",
@@ -41,14 +41,14 @@ EXERCISE = Exercise(
     ],
     mistakes=mistakes.PRECEDENCE,
     imports=[
-        "bs4",
         "grader.kit.web.job",
         "grader.kit.web.pretend",
         "grader.kit.web.report",
         "grader.kit.web.stand_ins",
+        "grader.kit.world",
         "grader.stage.fake_time",
-        "pydantic.fields",
-        "pydantic.main",
+        "grader.stage.research_runs",
+        "grader.stage.research_warm_up",
     ],
 )
 

@@ -6,8 +6,8 @@ from typing import Any
 from grader.checks import Failed, Mistake, Raised, Scene, Student, crashed, expect, show
 from grader.checks.loop.mistakes import DEFECT_SWALLOWED
 from grader.checks.research import mistakes
-from grader.checks.research.scenarios import Site, use_tool
 from grader.kit.web.pages import Resource
+from grader.stage.research_runs import Site, use_tool
 
 Page = dict[str, str]
 

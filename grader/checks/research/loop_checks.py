@@ -9,11 +9,11 @@ from grader.checks import Failed, Scene, Snapshot, Student, compare, crashed, ex
 from grader.checks.loop.mistakes import HISTORY_SHARED
 from grader.checks.research import mistakes
 from grader.checks.research.bench import Ending
-from grader.checks.research.scenarios import run_loop
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.messages import Call, Message, ModelReply
 from grader.kit.pictures import count, describe, describe_call
 from grader.kit.tokens import count_tokens
+from grader.stage.research_runs import run_loop
 
 _ROOMY = 100_000
 _SPARE_REPLIES = 4

@@ -1,4 +1,4 @@
-"""What runs in the worker. Slow modules are imported there, and never by the grader."""
+"""Scenarios for the research agent. They import httpx late, since the grader has no use for it."""
 
 import contextlib
 import inspect
