@@ -118,6 +118,7 @@ def test_turn_with_an_answer(play: Play, scene: Scene) -> None:
 def test_turn_with_several_calls(play: Play, scene: Scene) -> None:
     """take_turn runs every call, in order, even one that repeats another."""
     takes_turn(play, scene.ask(3))
+    takes_turn(play, scene.ask(12))
     tool, args = scene.tool("item"), {"item": scene.number()}
     takes_turn(play, ModelReply(tool_calls=[scene.call(tool, args), scene.call(tool, args)]))
     takes_turn(play, ModelReply(tool_calls=[scene.call(gives=r) for r in odd_results(scene)]))
@@ -126,7 +127,7 @@ def test_turn_with_several_calls(play: Play, scene: Scene) -> None:
 
 def test_turn_with_text_and_calls(play: Play, scene: Scene) -> None:
     """take_turn keeps the text beside a call, and still runs the call."""
-    takes_turn(play, scene.ask(text=scene.phrase()))
+    takes_turn(play, scene.ask(text=f" {scene.phrase()}\n"))
 
 
 def test_later_turn(play: Play, scene: Scene) -> None:

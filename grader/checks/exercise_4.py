@@ -111,7 +111,9 @@ def test_other_calls_go_on(loop: Loop, scene: Scene) -> None:
         loop.follows([reply, scene.answer], max_steps=2, task=scene.new_task())
     loop.follows(failing, max_steps=3, task=scene.new_task())
     for failure in failures[1:]:
-        loop.follows([asking(failure)] * 7, max_steps=3, task=scene.new_task())
+        loop.follows([asking(failure) for _ in range(7)], max_steps=3, task=scene.new_task())
+    unlucky = [asking(*failures) for _ in range(12)]
+    loop.follows([*unlucky, scene.answer], max_steps=100, task=scene.new_task())
 
 
 @pytest.mark.points(3)

@@ -43,6 +43,12 @@ WRONG = [
     (mistake, edit(BASE, *edits))
     for mistake, *edits in [
         ("args-not-unpacked", "**call", "call"),
+        ("calls-skipped", "in reply.tool_calls:", "in reply.tool_calls[:10]:"),
+        (
+            "malformed-message",
+            "reply.as_message()",
+            "dict(reply.as_message(), content=reply.text.strip())",
+        ),
         ("args-not-unpacked", '**call["args"]', '*call["args"].values()'),
         ("tool-run-twice", RUN, RUN + RUN),
         ("tool-run-twice", ADD, "        run_tool_call(tools, call)\n" + ADD),

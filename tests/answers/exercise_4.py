@@ -49,6 +49,16 @@ def keeps_the_call(entry):
     return RUN in edit(LOOP, *entry[1:])
 
 
+def gives_up(after, how, counts="True"):
+    """A loop that ends the run once enough calls have failed."""
+    strike = f"failed += {counts}\n                if failed == {after}:\n                    {how}"
+    return edit(
+        careful(LOOP),
+        *("    for step", "    failed = 0\n    for step"),
+        *("continue", f"{strike}\n                continue"),
+    )
+
+
 BASE = careful(LOOP)
 BY_TRACEBACK = edit(
     BASE,
@@ -89,6 +99,15 @@ WRONG = [
     (
         "tool-error-escapes",
         edit(BASE, "                continue\n", "                return str(error)\n"),
+    ),
+    ("stops-early", gives_up(3, "return 'Giving up'")),
+    ("stops-early", gives_up(5, "return 'LIMIT_REACHED'")),
+    ("stops-early", gives_up(3, "raise RuntimeError('Too many failures')")),
+    ("stops-early", gives_up(10, "raise RuntimeError('Too many failures')")),
+    ("stops-early", gives_up(5, "return 'Giving up'", counts="call['name'] not in tools")),
+    (
+        "good-args-rejected",
+        edit(BASE, "bind(**args)", "bind(**{k: v for k, v in args.items() if v is not None})"),
     ),
     ("unknown-tool-crashes", edit(BASE, UNKNOWN, "        pass\n")),
     ("unknown-tool-crashes", edit(BASE, UNKNOWN, "        raise ValueError(name)\n")),

@@ -39,6 +39,7 @@ ANY_LOOP = [
     ("result-not-appended", ADD, ""),
     ("result-not-appended", ADD, ADD[4:]),
     ("result-not-appended", ADD, "            if result:\n    " + ADD),
+    ("result-not-appended", ADD, f"            if {MESSAGE} not in messages:\n    " + ADD),
     ("result-not-appended", ADD, "            messages.append(None)\n"),
     ("result-not-appended", '"content": result', '"content": call["name"]'),
     ("result-not-appended", '"content": result', '"content": result[:2000]'),
@@ -87,6 +88,7 @@ ANY_LOOP = [
     ("calls-skipped", "in reply.tool_calls:", "in reply.tool_calls[:1]:"),
     ("calls-skipped", "in reply.tool_calls:", "in reply.tool_calls[-1:]:"),
     ("calls-skipped", "in reply.tool_calls:", "in reply.tool_calls[:3]:"),
+    ("calls-skipped", "in reply.tool_calls:", "in reply.tool_calls[:10]:"),
     ("calls-skipped", ADD, ADD + "            break\n"),
     (
         "calls-skipped",
@@ -190,6 +192,16 @@ ANY_LOOP = [
         ADD,
         ADD + "        if step == 19:\n            raise RuntimeError('Too long')\n",
     ),
+    (
+        "stops-early",
+        DONE,
+        DONE + "        if step and messages[1] == messages[-1]:\n            break\n",
+    ),
+    (
+        "stops-early",
+        ADD,
+        ADD + "        if step and messages[-1] == messages[-3]:\n            break\n",
+    ),
     ("model-not-called", START, '    return "Two clients."\n'),
     ("crash", 'call["name"]', "call.name"),
     ("crash", "messages.append(reply", "mesages.append(reply"),
@@ -260,6 +272,11 @@ IN_COURSE_FORMAT = [
     ("malformed-message", '"content": result', '"content": f"Result: {result}"'),
     ("malformed-message", "reply.as_message()", '{"role": "assistant", "content": reply.text}'),
     ("malformed-message", "reply.as_message()", '{**reply.as_message(), "content": ""}'),
+    (
+        "malformed-message",
+        "reply.as_message()",
+        '{**reply.as_message(), "content": reply.text.strip()}',
+    ),
     ("malformed-message", START, "    messages = [task]\n"),
 ]
 
@@ -268,6 +285,10 @@ STYLES = {
     "the reply appended as it is": ("reply.as_message()", "reply"),
     "a new list on every step": (KEEP, "        messages = [*messages, reply.as_message()]\n"),
     "the answer is not appended": (KEEP + DONE, DONE + KEEP),
+    "uses up the reply's calls": (
+        *("reply.as_message()", "__import__('copy').deepcopy(reply)"),
+        *(CALLS, "        while reply.tool_calls:\n            call = reply.tool_calls.pop(0)\n"),
+    ),
     "extra keys": (
         '"content": result',
         '"content": result, "name": call["name"], "is_error": False',

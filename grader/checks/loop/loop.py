@@ -141,11 +141,16 @@ class Loop:
     def _stopped(self, run: Run, due: list[ModelReply], calls: list[ModelCall]) -> Failed:
         made = len(calls)
         requests = self._requests(due[made - 1]) if calls else []
-        failure = next((request for request in requests if request.kind in ENDED_BY), None)
+        ran = calls[-1].tool_runs if calls else []
+        failures = [request for request in requests if request.kind in ENDED_BY]
+        failure = next(filter(self._ends_a_run, failures), None)
         if run.error:
             on_purpose = run.error.frames and run.error.frames[-1].source.startswith("raise ")
-            if failure or not calls or not on_purpose or len(calls[-1].tool_runs) < len(requests):
-                return crash_during(requests, calls[-1].tool_runs if calls else [], run.error)
+            if failures and not failure:
+                if not on_purpose:
+                    return crashed(run.error)
+            elif failure or not calls or not on_purpose or len(ran) < len(requests):
+                return crash_during(requests, ran, run.error)
         picture = self._timeline(run, due, calls)
         ended = f"your code {_ending(run)}"
         general = fault_of_limit(self._play) if run.max_steps is not None else None
@@ -164,7 +169,14 @@ class Loop:
             mistake = m.LIMIT_OFF_BY_ONE if run.max_steps == 1 else m.LIMIT_COUNTS_WRONG_THING
             return Failed(mistake, f"{_limit_text(run, made)} Then {ended}.", picture)
         happened = f"After {count(made, 'call')} the model was still asking for tools, and {ended}."
+        if failures and not general:
+            happened += " It goes on after one failed call, and should after any number."
         return Failed(m.STOPS_EARLY, happened, picture, run.error)
+
+    def _ends_a_run(self, failure: Request) -> bool:
+        """Whether this failure is enough by itself, with none before it."""
+        script = [ModelReply(tool_calls=[failure.call]), self._scene.answer]
+        return len(self._play("run_agent", script=script).calls) < len(script)
 
     def _judge_ending(self, run: Run, due: list[ModelReply], calls: list[ModelCall]) -> None:
         if defect := self._defect(due):

@@ -18,7 +18,7 @@ def varied_calls(scene: Scene) -> list[Call]:
         scene.call(optional, {"item": 0, "size": None}),
         scene.call(scene.tool("*, item"), {"item": [number(), {"fragile": False}]}),
         scene.call(scene.tool("item, **extra"), {"item": "", "weight": number()}),
-        scene.call(scene.tool("name, args, tool"), {"name": "a", "args": "b", "tool": "c"}),
+        scene.call(scene.tool("name, args, tool"), {"name": "a", "args": "b", "tool": None}),
     ]
 
 
@@ -47,11 +47,13 @@ class LoopChecks:
 
     def test_several_calls(self, loop: Loop, scene: Scene) -> None:
         """Every call runs, in order, even one that repeats another."""
-        loop.follows([scene.ask(3), scene.answer], task=scene.new_task())
+        loop.follows([scene.ask(3), scene.ask(12), scene.answer], task=scene.new_task())
         tool, args, id = scene.tool("item"), {"item": scene.number()}, scene.call_id()
         twice = ModelReply(tool_calls=[scene.call(tool, args, id=id), scene.call(tool, args)])
-        again = [ModelReply(tool_calls=[scene.call(tool, args, id=id)]) for _ in range(5)]
-        loop.follows([twice, *again, scene.answer], task=scene.new_task())
+        result = scene.phrase()
+        same = [scene.call(tool, args, gives=result, id=id) for _ in range(6)]
+        again = [ModelReply(tool_calls=[call]) for call in same]
+        loop.follows([*again, twice, scene.answer], task=scene.new_task())
 
     def test_arguments_and_results(self, loop: Loop, scene: Scene) -> None:
         """Arguments go to the tool by name, and its result to the model as it is."""
@@ -61,7 +63,7 @@ class LoopChecks:
     def test_text_beside_calls(self, loop: Loop, scene: Scene) -> None:
         """Text beside a call is not the answer."""
         loop.follows([scene.ask(text=scene.phrase()), scene.answer])
-        later = [scene.ask(), scene.ask(2, scene.phrase()), scene.answer]
+        later = [scene.ask(), scene.ask(2, f" {scene.phrase()}\n"), scene.answer]
         loop.follows(later, task=scene.new_task())
 
     def test_long_run(self, loop: Loop, scene: Scene) -> None:
@@ -82,7 +84,7 @@ class LimitChecks:
 
     def test_stuck_model(self, loop: Loop, scene: Scene) -> None:
         """A stuck model gets max_steps calls, and then "LIMIT_REACHED" is returned."""
-        for limit in (2, scene.random.randint(5, 7), 13):
+        for limit in (2, 7, 13):
             loop.follows(stuck(scene, limit + 4), max_steps=limit, task=scene.new_task())
         loop.follows(stuck(scene, 7, text=scene.phrase()), max_steps=3)
         wandering = [ModelReply(tool_calls=[call]) for call in scene.ask(7).tool_calls]
@@ -90,7 +92,7 @@ class LimitChecks:
 
     def test_answer_on_last_step(self, loop: Loop, scene: Scene) -> None:
         """An answer on the last allowed step is returned."""
-        for limit in (2, 1, scene.random.randint(4, 6)):
+        for limit in (2, 1, 6):
             script = [*stuck(scene, limit - 1), scene.answer]
             loop.follows(script, max_steps=limit, task=scene.new_task())
         loop.follows([scene.ask(), ModelReply("")], max_steps=2)
