@@ -82,6 +82,9 @@ def invokes(play: Play, plan: Plan) -> None:
     expect(
         run.seen[0] == messages, m.MESSAGES_MUTATED, "The model was not sent `messages` as it is."
     )
+    if len(run.calls) > len(due) and due[-1].gave == ModelReply(""):
+        empty = "A model replied with no text and no calls, and the attempts went on."
+        raise Failed(m.EMPTY_ANSWER_IGNORED, empty)
     again = "A model had replied, and the attempts went on."
     expect(len(run.calls) == len(due), m.WRONG_ATTEMPT_COUNT, again)
     attempts.judge_sleeps()

@@ -57,6 +57,15 @@ def planned(source):
     return FALLBACK + re.sub(r"def run_agent\(model, (.*)\):", header, source)
 
 
+def accepts_only(condition):
+    """A fallback that takes any other reply for a failure."""
+    choosy = f"""reply = candidate.invoke(chat)
+                if {condition}:
+                    return reply
+                raise ModelError("No use")"""
+    return edit(planned(LOOP), "return candidate.invoke(chat)", choosy)
+
+
 BASE = planned(LOOP)
 INVOKE = "        reply = model.invoke(messages)\n"
 STARTS_OVER = """
@@ -117,6 +126,11 @@ WRONG = [
             KEEP + "                if not error.retryable:\n"
             "                    raise AllModelsFailed(errors)\n",
         ),
+    ),
+    ("empty-answer-ignored", accepts_only("reply.text or reply.tool_calls")),
+    (
+        "wrong-attempt-count",
+        edit(accepts_only("reply.text"), 'raise ModelError("No use")', "continue"),
     ),
     ("history-reset", BASE + STARTS_OVER),
     ("plan-out-of-order", edit(BASE, "in plan:", "in reversed(plan):")),

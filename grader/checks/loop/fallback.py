@@ -139,7 +139,7 @@ class Attempts:
         return Failed(mistake, "No model of the plan was called.", self._picture(False))
 
     def _wrong_start(self, at: int, found: int) -> NoReturn:
-        if at and self._run.seen[at] == self._run.seen[at - 1] and self._asks_after_a_reply():
+        if at and self._run.seen[at] == self._run.seen[at - 1] and self._asks_after(at - 1):
             self._fail(m.WRONG_ATTEMPT_COUNT, "A model had replied, and the attempts went on.")
         happened = f"A step began with model {found + 1}, and not with the plan's first."
         if self._plan[0][1] == 1 and self._tries_too_seldom():
@@ -178,8 +178,10 @@ class Attempts:
         failing = [ModelError("overloaded", retry_after=0) for _ in range(6)]
         return self._calls_on([(failing, 3)]) == 2
 
-    def _asks_after_a_reply(self) -> bool:
-        return self._calls_on([([self._play.scene.answer], 2)] * 2) > 1
+    def _asks_after(self, at: int) -> bool:
+        """Whether `invoke_with_fallback` tries again after the reply that this call gave."""
+        reply = self._due[at].gave
+        return reply is not None and self._calls_on([([reply], 2)] * 2) > 1
 
     def _calls_on(self, plan: Plan) -> int:
         messages = [{"role": "user", "content": self._play.scene.task}]
