@@ -138,6 +138,8 @@ def test_a_copied_stub_does_not_undo_an_answer_but_a_second_answer_does():
         ([STUB, edit(LOOP, "run_agent", "run_agents")], "failed", "misspelt-function"),
         ([STUB, edit(LOOP, "max_steps):", "max_steps)")], "failed", "syntax-error"),
         (["import not_installed" + LOOP], "failed", "answer-cell-failed"),
+        ([STUB, "from left_at_home import run_agent"], "failed", "answer-cell-failed"),
+        (["run_agent = make_loop()"], "failed", "answer-cell-failed"),
         ([edit(LOOP, START, START + "    raise NotImplementedError\n")], "failed", "not-written"),
     ],
 )

@@ -55,7 +55,7 @@ def probe(launcher):
 def run_probe(launcher, source, confine):
     """Run `source` as a student's code. Gives its `result`, "done", or "refused"."""
     cell = f"""
-def probe():
+def run_agent(model, tools, task, max_steps):
     scope = {{"__name__": "probe", "result": "done"}}
     try:
         exec("import os, signal, socket, sys; from pathlib import Path", scope)
@@ -69,7 +69,7 @@ def probe():
     exercise = declared(find_course(ROOT), "exercise-3")
     student = Student(exercise, submission(cell), launcher, PATIENT, confine)
     try:
-        return student.run(lambda code: code.probe())
+        return student.run(lambda code: code.run_agent(None, {}, "", 0))
     finally:
         student.restart()
 

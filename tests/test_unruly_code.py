@@ -168,6 +168,7 @@ def test_no_process_outlives_an_interrupted_grader(tmp_path, stop):
     started = tmp_path / "started"
     answer = tmp_path / "answer.py"
     answer.write_text(
+        f"{LOOP}\n"
         "import subprocess, sys\n"
         "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(90)'])\n"
         f"open({str(started)!r}, 'w').close()\n"

@@ -8,7 +8,7 @@ from typing import Any
 from grader.engine import mishaps
 from grader.engine.exercise import Exercise, Failed
 from grader.engine.observations import Raised
-from grader.submission.answers import holds_answer
+from grader.submission.answers import binds, holds_answer
 from grader.submission.cells import Cell, Submission
 
 
@@ -61,7 +61,7 @@ class Loaded:
             if broken and re.search(rf"(def|class)\s+{name}\b|^{name}\(.*:$", cell.source, re.M):
                 happened = f"{_capital(cell.label)} has a syntax error, so `{name}` is not defined."
                 return Failed(mishaps.SYNTAX_ERROR, happened, error=error)
-            if holds_answer(cell.source, name):
+            if holds_answer(cell.source, name) or binds(cell.source, name):
                 happened = f"{_capital(cell.label)} never got to `{name}`. {failure.happened}"
                 return Failed(mishaps.CELL_FAILED, happened, error=error, frames=failure.frames)
         return None

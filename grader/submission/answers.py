@@ -15,6 +15,13 @@ def holds_answer(source: str, name: str) -> bool:
     return any(not line.startswith("raise NotImplementedError") for line in lines)
 
 
+def binds(source: str, name: str) -> bool:
+    """Whether `source` imports `name`, or assigns to it."""
+    return bool(
+        re.search(rf"^(?:(?:from|import) .*\b{name}\b(?!\.| import)|{name} *=[^=])", source, re.M)
+    )
+
+
 def parameter_count(source: str, name: str) -> int | None:
     """How many parameters the last `def name` in `source` has."""
     headers = re.findall(rf"def[ \t]+{name}[ \t]*\(([^)]{{0,500}})\)", source)

@@ -126,9 +126,9 @@ def ends(process):
 @pytest.mark.skipif(not plan_confinement().complete, reason="no full confinement here")
 def test_a_student_cannot_run_a_classmates_answer(tmp_path):
     answer = tmp_path / "in" / "ada" / "exercise-3.py"
-    borrower = notebook(f"exec(open({str(answer)!r}).read())")
+    borrower = notebook(f"exec(open({str(answer)!r}).read())\nrun_agent = run_agent")
     write_folder(tmp_path / "in", {"ada/exercise-3.py": RIGHT.encode(), f"ben/{NAME}": borrower})
     run_class(tmp_path, "--require-sandbox")
     found = reports(tmp_path / "out")
     assert found["ada"]["status"] == "passed" and found["ben"]["score"] == 0
-    assert "PermissionError" in " ".join(found["ben"]["notes"])
+    assert "PermissionError" in found["ben"]["diagnosis"]["happened"]
