@@ -40,6 +40,7 @@ def starting_with(*lines):
         ("raise KeyboardInterrupt", "crash", "KeyboardInterrupt"),
         ("return run_agent(model, tools, task, max_steps)", "crash", "RecursionError"),
         ("return 'x' * 50_000_000", "uses-too-much", "too large"),
+        ("return dict.fromkeys('abcdef', 'x' * 6_000_000)", "uses-too-much", "too large"),
         ("[open(f'{n}', 'w').write('x' * 2**20) for n in range(60)]", "uses-too-much", "50 MB"),
     ],
 )
@@ -48,6 +49,13 @@ def test_an_unruly_answer_fails_with_a_plain_message(line, mistake, says):
     report = grade_cells("import os, sys, time", starting_with(line), **limits)
     assert (report.status, report.score, report.mistake) == ("failed", 0, mistake)
     assert says in report.diagnosis.happened
+
+
+def test_the_grader_reads_only_so_much_of_a_reply(monkeypatch):
+    monkeypatch.setattr("grader.engine.worker._LONGEST_REPLY", 100_000)
+    report = grade_cells(starting_with("if max_steps == 0: return 'x' * 200_000"))
+    assert report.mistake == "uses-too-much"
+    assert 0 < report.score < report.max_score
 
 
 def test_three_gigabytes_are_refused():

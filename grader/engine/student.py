@@ -120,7 +120,7 @@ class Student:
         except Lost as loss:
             self.restart()
             self.printed = loss.printed
-            self._slow_checks += loss.cause in ("cpu", "clock", "memory", "flood")
+            self._slow_checks += loss.cause in ("cpu", "clock", "memory")
             self._require_time_left()
             if loss.cause == "sleep":
                 seconds = self._limits.check_seconds

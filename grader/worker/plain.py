@@ -17,6 +17,7 @@ TAG = "\0type"
 
 _DEEPEST = 40
 _MOST_VALUES = 200_000
+_MOST_CHARACTERS = 20_000_000
 _SEQUENCES: tuple[Any, ...] = (list, tuple, deque, set, frozenset)
 _CLOSED = (type, ModuleType, FunctionType, MethodType, ScriptedModel)
 
@@ -38,19 +39,21 @@ class _Reader:
     def __init__(self, left_out: Container[int]) -> None:
         self._left_out = left_out
         self._open: set[int] = set()
-        self._count = 0
+        self._count = self._characters = 0
 
     def read(self, value: Any, depth: int) -> Any:
         kind = type(value)
         self._count += 1
         if self._count > _MOST_VALUES:
             raise TooLarge(f"it holds more than {_MOST_VALUES:,} values")
-        if value is None or kind is str or kind is bool or kind is float:
+        if kind is str:
+            return self._read_text(value)
+        if value is None or kind is bool or kind is float:
             return value
         if kind is AlreadyPlain:
             return value
         if issubclass(kind, str):
-            return str.__str__(value)
+            return self._read_text(str.__str__(value))
         if issubclass(kind, float):
             return float.__float__(value)
         if issubclass(kind, int):
@@ -63,6 +66,12 @@ class _Reader:
             return self._read_inside(value, kind, depth + 1)
         finally:
             self._open.discard(id(value))
+
+    def _read_text(self, text: str) -> str:
+        self._characters += len(text)
+        if self._characters > _MOST_CHARACTERS:
+            raise TooLarge(f"it holds more than {_MOST_CHARACTERS:,} characters")
+        return text
 
     def _read_inside(self, value: Any, kind: type, depth: int) -> Any:
         if issubclass(kind, dict):
@@ -85,7 +94,7 @@ class _Reader:
         read = {}
         for key, item in list(items):
             name = key if type(key) is str else str(self.read(key, depth))
-            read[name] = item if type(item) is str else self.read(item, depth)
+            read[name] = self._read_text(item) if type(item) is str else self.read(item, depth)
         return read
 
 
