@@ -1,30 +1,28 @@
 """Runs one of exercise 14's conversions on several inputs."""
 
-import copy
+import pickle
 from typing import Any
 
 from grader.kit.errors import ModelError
 from grader.kit.messages import ModelReply
 from grader.stage.attempt import attempt
+from grader.worker.plain import AlreadyPlain, plain
 
 
-def convert_each(code: Any, name: str, inputs: list[Any], times: int) -> list[dict[str, Any]]:
-    return [_convert(getattr(code, name), given, times) for given in inputs]
+def convert_each(code: Any, name: str, inputs: list[Any], twice: bool) -> AlreadyPlain:
+    """What came of each input. `twice` converts it again, to see whether the value varies."""
+    return AlreadyPlain(_convert(getattr(code, name), given, twice) for given in inputs)
 
 
-def _convert(function: Any, given: Any, times: int) -> dict[str, Any]:
+def _convert(function: Any, given: Any, twice: bool) -> dict[str, Any]:
+    before = pickle.dumps(given)
     first = attempt(function, given)
+    value = plain(first.value)  # now, because a later call may add to the very same list
     return {
-        "value": _snapshot(first.value),
-        "error": first.error,
-        "again": [_snapshot(attempt(function, given).value) for _ in range(times - 1)],
-        "given": given,
+        "value": value,
+        "error": plain(first.error),
+        "varies": twice and plain(attempt(function, given).value) != value,
+        "changed_input": given != pickle.loads(before),
         "is_reply": isinstance(first.value, ModelReply),
         "is_model_error": isinstance(first.error, ModelError),
     }
-
-
-def _snapshot(value: Any) -> Any:
-    """A later call may add to the very list that this one returned."""
-    copied = attempt(copy.deepcopy, value)
-    return value if copied.error else copied.value

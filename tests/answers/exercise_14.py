@@ -21,7 +21,8 @@ def from_anthropic(response):
     return reply
 
 def to_anthropic(messages):
-    out, used, renamed = [], set(), {}
+    out, renamed = [], {}
+    used = {b.get("id") for m in messages for b in m.get("provider_data", {}).get("anthropic", [])}
     def add(role, blocks):
         if blocks and out and out[-1]["role"] == role:
             out[-1]["content"] += blocks
@@ -246,6 +247,7 @@ EDITS = {
         (A_TEXT, '"".join(b.get("text") or b.get("thinking", "") for b in blocks)'),
     ],
     "text-misread": [
+        (A_TEXT, A_TEXT.replace('== "text"', '== "text" and block["text"].strip()')),
         (
             'if not part.get("thought")',
             'if not (part.get("thought") or "thought_signature" in part)',
@@ -319,6 +321,11 @@ EDITS = {
         ),
     ],
     "wrong-call-id": [
+        (
+            "        answers = [gemini_result(*pair) for",
+            '        asked = [{c["name"]: c for c in asked}[call["name"]] for call in asked]\n'
+            "        answers = [gemini_result(*pair) for",
+        ),
         (G_ID, 'f"gemini_{n}"'),
         (G_ID, 'call.get("id")'),
         (G_ID, 'call.get("id", n)'),
@@ -351,6 +358,7 @@ EDITS = {
         ('cut_off=reason == "MAX_TOKENS"', 'cut_off=reason == "MAX_TOKENS" and not calls'),
     ],
     "failure-as-reply": [
+        ('if reason == "refusal"', 'if reason == "refusal" and "tool_use" not in str(blocks)'),
         ('if reason == "refusal"', "if False"),
         ('if reason == "refusal"', 'if reason == "refusal" and not blocks'),
         ('not in ("STOP", "MAX_TOKENS")', 'in ("SAFETY", "MALFORMED_FUNCTION_CALL")'),
@@ -364,3 +372,20 @@ EDITS = {
 }
 
 WRONG = [(mistake, edit(BASE, *pairs)) for mistake, edits in EDITS.items() for pairs in edits]
+WRONG += [
+    # The renamings of an earlier reply are applied to the results of Anthropic's own.
+    ("wrong-call-id", edit(ONE_PASS, "            renamed = {}\n", "")),
+    # Ids are kept apart from each other, but not from Anthropic's own.
+    ("ids-not-unique", edit(ONE_PASS, 'used = {b.get("id") for', "used = {None for")),
+    # The place of a message and that of a call are run together.
+    (
+        "ids-not-unique",
+        edit(
+            ONE_PASS,
+            're.sub("[^a-zA-Z0-9_-]", "_", c["id"])',
+            '"c%d%d" % (messages.index(m), m["tool_calls"].index(c))',
+            "while new in used",
+            "while False",
+        ),
+    ),
+]

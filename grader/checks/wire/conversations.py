@@ -1,6 +1,7 @@
 """Seeded conversations in the course format. Each brings in one thing to get right."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from grader.checks import Scene
 from grader.checks.wire.samples import Samples, arguments, tool_name
@@ -59,28 +60,27 @@ class Conversations:
         if self.provider == "gemini":
             return [again, odd]
         # Two counts run together are no id: call 10 of reply 2 reads as call 0 of reply 21.
-        long = [self._user(), *self._step(), *self._step(12)]
+        long = [self._user(), *self._step(), *self._step(13)]
         long += [message for _ in range(20) for message in self._step(text="", ids=[a])]
         return [again, odd, long]
 
     def provider_data(self) -> list[list[Message]]:
+        own = partial(self._step_of, self.provider)
         other = "gemini" if self.provider == "anthropic" else "anthropic"
-        own, foreign = Samples(self.provider, self.scene), Samples(other, self.scene)
-
-        def step(samples: Samples, *kinds: str) -> list[Message]:
-            reply = samples.of(*kinds).reply
-            for call in reply.tool_calls:
-                call["id"] = call["id"] or self.scene.call_id()
-            return self._answered(reply)
-
         return [
-            [self._user(), *step(own, "thinking", "text", "labelled")],
-            [self._user(), *step(own, "sealed", "call", "text", "bare"), *step(own, "call")],
-            [self._user(), *step(own, "text", "signed", "sealed"), self._user()],
-            [self._user(), *step(own, "thinking"), self._user()],
-            [self._user(), *step(own), self._user()],
-            [self._user(), *step(foreign, "thinking", "text", "call"), *step(own, "labelled")],
+            [self._user(), *own("thinking text labelled twin call")],
+            [self._user(), *own("sealed call text bare"), *own("call")],
+            [self._user(), *own("text signed sealed"), self._user()],
+            [self._user(), *own("thinking"), self._user()],
+            [self._user(), *own(""), self._user()],
+            [self._user(), *self._step_of(other, "thinking text call"), *own("labelled")],
+            self._around(own("labelled")),
         ]
+
+    def _around(self, own: list[Message]) -> list[Message]:
+        """Replies of another model, before and after the provider's own, that use the same id."""
+        ids = [call["id"] for call in own[0]["tool_calls"]]
+        return [self._user(), *self._step(ids=ids), *own, *self._step(ids=ids)]
 
     def _user(self) -> Message:
         return {"role": "user", "content": self.scene.new_task()}
@@ -97,6 +97,13 @@ class Conversations:
             )
         ]
         return self._answered(ModelReply(f"{scene.phrase()}. " if text is None else text, asked))
+
+    def _step_of(self, provider: str, outline: str) -> list[Message]:
+        """A reply that holds a provider's data, and its results."""
+        reply = Samples(provider, self.scene).of(*outline.split()).reply
+        for call in reply.tool_calls:
+            call["id"] = call["id"] or self.scene.call_id()
+        return self._answered(reply)
 
     def _answered(self, reply: ModelReply) -> list[Message]:
         results = [

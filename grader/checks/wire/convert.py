@@ -18,16 +18,16 @@ _SOMETIMES = {
 
 
 def convert(
-    student: Student, name: str, inputs: list[Any], times: int = 1
+    student: Student, name: str, inputs: list[Any], twice: bool = False
 ) -> Iterator[dict[str, Any]]:
     """What `name` did with each input, unless it crashed. Only reading may raise a ModelError."""
-    for given, ran in zip(inputs, student.run(convert_each, name, inputs, times), strict=True):
+    for given, ran in zip(inputs, student.run(convert_each, name, inputs, twice), strict=True):
         _judge_run(name, given, ran)
         yield ran
 
 
 def _judge_run(name: str, given: Any, ran: dict[str, Any]) -> None:
-    expect(ran["given"] == given, m.MESSAGES_MUTATED, f"`{name}` changed what it was given.")
+    expect(not ran["changed_input"], m.MESSAGES_MUTATED, f"`{name}` changed what it was given.")
     error = ran["error"]
     if error is None or (ran["is_model_error"] and name.startswith("from_")):
         return

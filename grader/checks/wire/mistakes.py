@@ -39,7 +39,7 @@ THINKING_AS_TEXT = Mistake(
 )
 TEXT_MISREAD = Mistake(
     "text-misread",
-    "The reply's text is not all of the response's text",
+    "The reply's text is not the response's text",
     "Text can come in several pieces, before and after calls, or not at all.",
     "Which pieces do you take text from, and what do you put between them?",
 )
@@ -64,7 +64,7 @@ CUT_OFF_MISREAD = Mistake(
 FAILURE_AS_REPLY = Mistake(
     "failure-as-reply",
     "A failed response is returned as a reply",
-    "It has no calls, so the loop would hand its empty text to the user as the answer.",
+    "The loop would run its calls, or hand its empty or unfinished text over as the answer.",
     "Look at the reason before you look at the pieces.",
 )
 REPLY_AS_FAILURE = Mistake(

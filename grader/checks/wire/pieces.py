@@ -1,5 +1,6 @@
 """Reads the turns of either provider into one flat form, and fails on any that is malformed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +47,7 @@ def read_turns(provider: str, turns: list[Any]) -> list[Piece]:
         listed = (list, str) if provider == "anthropic" else list
         _require(turn, where, {"role": str, key: listed})
         content = turn[key]
-        expect(content, m.EMPTY_CONTENT, f"{where} is {show(turn)}.")
+        expect(content, m.EMPTY_CONTENT, f"{where} has nothing in its {key!r}.")
         for raw in [{"type": "text", "text": content}] if isinstance(content, str) else content:
             piece = read_piece(provider, raw, f"A piece in turn {number} from `to_{provider}`")
             piece.role, piece.turn = turn["role"], number
@@ -55,7 +56,8 @@ def read_turns(provider: str, turns: list[Any]) -> list[Piece]:
 
 
 def read_piece(provider: str, raw: Any, where: str = "") -> Piece:
-    expect(isinstance(raw, dict), m.MALFORMED_TURN, f"{where} is {show(raw)}, not a dict.")
+    if not isinstance(raw, dict):
+        raise Failed(m.MALFORMED_TURN, f"{where} is {show(raw)}, not a dict.")
     piece = _block(raw, where) if provider == "anthropic" else _part(_without_none(raw), where)
     piece.raw = raw
     return piece
@@ -106,8 +108,9 @@ def _part(part: dict[str, Any], where: str) -> Piece:
         _require(result["response"], where, {outcome: str})
         text = repr(result["response"][outcome])
         return Piece("result", text, result.get("id"), result.get("name"), outcome == "error")
-    known = f"{where} has no text, function_call or function_response: {show(part)}"
-    expect("text" in part, m.MALFORMED_TURN, known)
+    if "text" not in part:
+        unknown = f"{where} has no text, function_call or function_response: {show(part)}"
+        raise Failed(m.MALFORMED_TURN, unknown)
     _require(part, where, {"text": str}, signed)
     if part.get("thought") or (part.get("thought_signature") and not part["text"]):
         return Piece("thinking", show(part["text"] or "(sealed)"))
@@ -127,11 +130,19 @@ def _without_none(fields: dict[str, Any]) -> dict[str, Any]:
 def _require(
     value: Any, where: str, needs: dict[str, Any], allows: dict[str, Any] | None = None
 ) -> None:
-    expect(isinstance(value, dict), m.MALFORMED_TURN, f"{where} is {show(value)}, not a dict.")
-    types, shown = needs | (allows or {}), show(value, 200)
+    if fault := next(_faults(value, needs, needs | (allows or {})), None):
+        raise Failed(m.MALFORMED_TURN, f"{where} {fault}")
+
+
+def _faults(value: Any, needs: dict[str, Any], types: dict[str, Any]) -> Iterator[str]:
+    if not isinstance(value, dict):
+        yield f"is {show(value)}, not a dict."
+        return
     for key in needs:
-        expect(key in value, m.MALFORMED_TURN, f"{where} lacks the key {key!r}: {shown}")
+        if key not in value:
+            yield f"lacks the key {key!r}: {show(value, 200)}"
     for key, item in value.items():
-        expect(key in types, m.MALFORMED_TURN, f"{where} has the unknown key {key!r}: {shown}")
-        wrong = f"{where} has {show(item)} as its {key!r}, which is the wrong type."
-        expect(isinstance(item, types[key]), m.MALFORMED_TURN, wrong)
+        if key not in types:
+            yield f"has the unknown key {key!r}: {show(value, 200)}"
+        elif not isinstance(item, types[key]):
+            yield f"has {show(item)} as its {key!r}, which is the wrong type."

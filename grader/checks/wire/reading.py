@@ -12,7 +12,7 @@ from grader.kit.pictures import count, write_call
 _CUT_OFF = {"anthropic": ["max_tokens", "model_context_window_exceeded"], "gemini": ["MAX_TOKENS"]}
 _FAILED = {
     "anthropic": ["refusal"],
-    "gemini": ["MALFORMED_FUNCTION_CALL", "SAFETY", "RECITATION", "LANGUAGE", "OTHER"],
+    "gemini": ["MALFORMED_FUNCTION_CALL", "SAFETY", "RECITATION", "LANGUAGE", "OTHER", "BRAND_NEW"],
 }
 
 
@@ -27,7 +27,7 @@ class Reading:
         samples = self._each(
             "text",
             "call",
-            "text text call text",
+            "text space text call text",
             "thinking sealed text",
             "thinking call",
             "text signed",
@@ -67,6 +67,8 @@ class Reading:
             for reason in _FAILED[self.provider]
             for sample in (self.samples.of("text", reason=reason), self.samples.empty(reason)[-1])
         ]
+        first = _FAILED[self.provider][0]
+        failed.append((first, self.samples.of("labelled", reason=first).response))
         if self.provider == "gemini":
             for reason in ("PROHIBITED_CONTENT", "BLOCKLIST"):
                 failed.append((reason, {"prompt_feedback": {"block_reason": reason}}))

@@ -33,9 +33,10 @@ class Samples:
     def of(self, *kinds: str, reason: str = "", cut_off: bool = False) -> Sample:
         """A response with one piece of each kind, in order.
 
-        The kinds are "text", "thinking", "sealed" (thinking that cannot be read), "call", "again"
-        (the same request as the last) and "bare" (a call with no arguments). Gemini's calls have
-        no id, except for a "labelled" one, and its "signed" text has a signature.
+        The kinds are "text", "space" (white space), "thinking", "sealed" (thinking that cannot be
+        read), "call", "again" (the same request as the last) and "bare" (a call with no arguments).
+        Gemini's calls have no id, except for a "labelled" one and its "twin", which asks for the
+        same again. Its "signed" text has a signature.
         """
         pieces: list[Wire] = []
         reply = ModelReply(cut_off=cut_off, provider_data={self.provider: pieces})
@@ -60,8 +61,8 @@ class Samples:
         return samples
 
     def _block(self, kind: str, reply: ModelReply) -> Wire:
-        if kind in ("text", "signed"):
-            return {"type": "text", "text": self._text(reply)}
+        if kind in ("text", "space", "signed"):
+            return {"type": "text", "text": self._text(kind, reply)}
         if kind == "thinking":
             return {"type": "thinking", "thinking": self._thought(), "signature": self._seal()}
         if kind == "sealed":
@@ -70,21 +71,22 @@ class Samples:
         return {"type": "tool_use", "id": call["id"], "name": call["name"], "input": call["args"]}
 
     def _part(self, kind: str, reply: ModelReply) -> Wire:
-        if kind == "text":  # a later one says outright that it is no thought
+        if kind in ("text", "space"):  # a later one says outright that it is no thought
             flag = {"thought": False} if reply.text else {}
-            return {**flag, "text": self._text(reply)}
+            return {**flag, "text": self._text(kind, reply)}
         if kind == "signed":
-            return {"text": self._text(reply), "thought_signature": self._seal()}
+            return {"text": self._text(kind, reply), "thought_signature": self._seal()}
         if kind == "thinking":
             return {"text": self._thought(), "thought": True}
         if kind == "sealed":
             return {"text": "", "thought_signature": self._seal()}
         signed = {} if reply.tool_calls else {"thought_signature": self._seal()}
-        call = self._call(kind, reply, self.scene.call_id() if kind == "labelled" else None)
+        id = self.scene.call_id() if kind in ("labelled", "twin") else None
+        call = self._call(kind, reply, id)
         return {"function_call": {key: value for key, value in call.items() if value}, **signed}
 
-    def _text(self, reply: ModelReply) -> str:
-        text = f"{self.scene.phrase()}. "
+    def _text(self, kind: str, reply: ModelReply) -> str:
+        text = "\n\n" if kind == "space" else f"{self.scene.phrase()}. "
         reply.text += text
         return text
 
@@ -95,7 +97,7 @@ class Samples:
         return f"c2Vh{self.scene.number()}"
 
     def _call(self, kind: str, reply: ModelReply, id: str | None) -> Call:
-        if kind == "again":
+        if kind in ("again", "twin"):
             call = {**reply.tool_calls[-1], "id": id}
         else:
             args = {} if kind == "bare" else arguments(self.scene)

@@ -35,7 +35,7 @@ class Writing:
             raise
 
     def _judge_each(self, conversations: list[list[Message]]) -> None:
-        runs = convert(self.student, f"to_{self.provider}", conversations, times=2)
+        runs = convert(self.student, f"to_{self.provider}", conversations, twice=True)
         for messages, ran in zip(conversations, runs, strict=True):
             _judge(self.provider, messages, ran)
 
@@ -43,10 +43,11 @@ class Writing:
 def _judge(provider: str, messages: list[Message], ran: dict[str, Any]) -> None:
     name = f"to_{provider}"
     turns = ran["value"]
-    returned = f"`{name}` returned {show(turns)}, which is not a list of turns."
-    expect(isinstance(turns, list), m.WRONG_RETURN_VALUE, returned)
+    if not isinstance(turns, list):
+        returned = f"`{name}` returned {show(turns)}, which is not a list of turns."
+        raise Failed(m.WRONG_RETURN_VALUE, returned)
     twice = f"`{name}` was given the same messages twice, and its two answers differ."
-    expect(ran["again"] == [turns], m.NOT_REPEATABLE, twice)
+    expect(not ran["varies"], m.NOT_REPEATABLE, twice)
     written = _Written(provider, _due(provider, messages), read_turns(provider, turns))
     written.judge_content()
     written.judge_turns()
@@ -123,11 +124,12 @@ class _Written:
 
     def judge_own_pieces(self) -> None:
         for ours, theirs in zip(self.due, self.sent, strict=True):
-            happened = (
-                f"`provider_data` held the piece {show(ours.raw, 250)}, and {self.name} sent "
-                f"{show(theirs.raw, 250)}."
-            )
-            expect(ours.raw in (None, theirs.raw), m.PROVIDER_DATA_LOST, happened)
+            if ours.raw not in (None, theirs.raw):
+                raise Failed(
+                    m.PROVIDER_DATA_LOST,
+                    f"`provider_data` held the piece {show(ours.raw, 250)}, and {self.name} sent "
+                    f"{show(theirs.raw, 250)}.",
+                )
 
     def judge_pairs(self) -> None:
         calls = [piece for piece in self.sent if piece.kind == "call"]
@@ -153,10 +155,12 @@ class _Written:
             )
 
     def _judge_ids(self, ids: list[str]) -> None:
+        own = [piece.id for piece in self.due if piece.raw]
         for id, times in Counter(ids).items():
-            expect(
-                times == 1, m.IDS_COLLIDE, f"{self.name} sent {times} calls with the id {show(id)}."
-            )
+            happened = f"{self.name} sent {times} calls with the id {show(id)}."
+            if id in own:
+                happened += " One of them is Anthropic's own, so the others must give way."
+            expect(times == 1, m.IDS_COLLIDE, happened)
             expect(ANTHROPIC_ID.fullmatch(id), m.ID_REFUSED, f"{self.name} sent the id {show(id)}.")
 
     def _unlike(self, mistake: Mistake, happened: str, numbered: bool = False) -> Failed:
