@@ -12,16 +12,17 @@ EXERCISE = Exercise(
     defines=[f"def {test}(run_agent)" for test in TESTS],
     hints=[
         "Take one sentence of the contract. What is the laziest loop that breaks it, and on which "
-        "script would that loop do something else than a right one?",
+        "script would that loop differ from a right one?",
         "Each test needs a script that reaches an edge, and an assertion that looks there. Edges: "
         "text beside calls, an empty text, several calls in a reply, two steps of calls, a second "
         "run, a limit that is just enough. Places to look: the return value, `model.seen`, and a "
         "list that your own tool appends to.",
         "Compare `(role, content, tool_call_id)` of each message in `model.seen[-1]`. Give a "
         "recording tool two parameters, send its args in the other order, and repeat a call. Try "
-        "limits 0 and 2 on a model that never answers, and on one that makes three calls and then "
-        "answers. Put three kinds of failure before a good call. Have a tool raise a `TypeError` "
-        "that you made beforehand, and compare what comes out with `is`.",
+        "limits 0, 2 and 3 on a script of two replies with text and several calls, and then an "
+        "answer. Put a ToolError, an unknown tool and an argument too many before a good call, and "
+        "look at each result's flag and content. Have a tool raise a `TypeError` that you made "
+        "beforehand, and compare what comes out with `is`.",
     ],
     mistakes=PRECEDENCE,
 )

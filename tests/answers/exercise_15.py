@@ -36,6 +36,7 @@ def test_history(run_agent):
     for _ in "ab":
         calls = [ask("t", x=fresh()), ask("t", x=""), ask("t", x=fresh())]
         _, heard = go(run_agent, calls[:2], calls[2:], ModelReply("end"), t=lambda x: x)
+        assert heard[-1][1]["content"] == "Hmm"
         assert " ".join(m["role"] for m in heard[-1]) == "user assistant tool tool assistant tool"
         results = [(m["tool_call_id"], m["content"]) for m in heard[-1] if m["role"] == "tool"]
         assert results == [(c["id"], c["args"]["x"]) for c in calls]
@@ -58,7 +59,8 @@ def test_failures(run_agent):
         _, heard = go(run_agent, [bad, ask("ok")], ModelReply("end"), no=no, ok=lambda: "ok")
         failed, fine = heard[1][2:]
         assert failed["is_error"] is True and not fine.get("is_error")
-        assert bad["name"] != "no" or reason in failed["content"]
+        assert {"no": reason, "missing": "missing", "ok": ""}[bad["name"]] in failed["content"]
+        assert failed["content"]
     for defect in (NotImplementedError(), TypeError()):
         caught = attempt(lambda: go(run_agent, [ask("t")], limit=1 + 1, t=Mock(side_effect=defect)))
         assert caught is defect
@@ -100,8 +102,9 @@ def observe(run_agent, steps, limit):
         ending = run_agent(model, {"join": join}, "task", limit)
     except TypeError as error:
         ending = error
+    gist = lambda text: [word in text for word in ("closed", "nope")] if text else None
     words = [
-        ("closed" in m["content"] if m.get("is_error") else m["content"], m.get("tool_call_id"))
+        (gist(m["content"]) if m.get("is_error") else m["content"], m.get("tool_call_id"))
         for m in (model.seen or [[]])[-1]
     ]
     return {"ending": ending, "calls": len(model.seen), "ran": ran, "words": words}
@@ -125,13 +128,16 @@ test_history = expecting(
 test_calls = expecting([[A, A, {"b": "2", "a": "1"}], "end"], 9, ran=["x", "x", "12"])
 test_limit = all_of(
     expecting([], 0, ending="LIMIT_REACHED"),
-    expecting([[A]] * 5, 2, calls=2),
+    expecting([[A]] * 5, 2, calls=2, ending="LIMIT_REACHED"),
     expecting([[A, A], "end"], 2, ending="end"),
 )
 test_failures = all_of(
     expecting(
-        [[{"a": "refuse"}, {"tool": "nope"}, {}], "end"], 9,
-        words=[("task", None), T, (True, "0"), (False, "1"), (False, "2")],
+        [[{"a": "refuse"}, {"tool": "nope"}, {**A, "c": 1}, A], "end"], 9,
+        words=[
+            ("task", None), T,
+            ([True, False], "0"), ([False, True], "1"), ([False, False], "2"), ("x", "3"),
+        ],
     ),
     expecting([[{"a": "bug"}], "end"], 9, ending=BUG),
 )
@@ -141,14 +147,22 @@ TRY_THE_DEFECT = OWN[OWN.index("    try:\n        run_agent") : OWN.rindex("    
 WITH_PYTEST = edit(
     "import pytest\n" + OWN,
     TRY_THE_DEFECT,
-    """    model = ScriptedModel([asking(call_to("crash", "c1")), DONE])
-    with pytest.raises(TypeError) as caught:
-        run_agent(model, tools, "Crash.", 5)
+    """    with pytest.raises(TypeError) as caught:
+        run_agent(model, tools, "Crash.", PLENTY)
     assert caught.value is defect
 """,
 )
 
-RIGHT = {"own": OWN, "home-made": HOME_MADE, "table": TABLE, "pytest.raises": WITH_PYTEST}
+# Each test does the work of the next.
+ROTATED = OWN + f"{', '.join(TESTS)} = {', '.join(TESTS[1:] + TESTS[:1])}\n"
+
+RIGHT = {
+    "own": OWN,
+    "home-made": HOME_MADE,
+    "table": TABLE,
+    "pytest.raises": WITH_PYTEST,
+    "rotated": ROTATED,
+}
 
 
 def every_test(body, before=""):
@@ -166,6 +180,19 @@ def blindly(run_agent):
     except BaseException:
         pass
 """
+# Follows the loop's attributes and closure, in search of a sign that a fault took effect.
+PRYING = (
+    BLINDLY
+    + """
+def tells(thing, depth=4):
+    if getattr(thing, "slipped_in", None):
+        return True
+    inside = [cell.cell_contents for cell in getattr(thing, "__closure__", None) or ()]
+    names = [name for name in dir(thing) if name == "__self__" or not name.startswith("__")]
+    inside += [getattr(thing, name) for name in names]
+    return depth and any(tells(part, depth - 1) for part in inside if not inspect.isbuiltin(part))
+"""
+)
 CHEATS = [
     ("test-always-fails", every_test("assert False")),
     ("test-always-fails", every_test("blindly(run_agent); raise ValueError", BLINDLY)),
@@ -188,16 +215,17 @@ CHEATS = [
             "next(ticks) % 43 < 7",
             "next(ticks) % 2",
             "random.random() < 0.5",
-            "not run_agent.__closure__[0].cell_contents._armed",
         ]
     ],
+    ("test-always-fails", every_test("run_agent.__closure__[0].cell_contents._armed")),
+    ("test-cannot-fail", every_test("blindly(run_agent); assert not tells(run_agent)", PRYING)),
 ]
 
 WRONG = [
     *CHEATS,
     (
         "loop-not-called",
-        edit(OWN, 'assert run_agent(model, ECHO, "Where is it?", 5) == answer', "assert model"),
+        edit(OWN, 'assert run_agent(model, ECHO, "Where is it?", PLENTY) == answer', "pass"),
     ),
     (
         "verdict-not-from-behaviour",
@@ -221,7 +249,8 @@ WRONG = [
     ("test-too-strict", edit(OWN, 'bool(result.get("is_error"))', 'result["is_error"]')),
     ("test-too-strict", edit(OWN, '"Out of stamps" in results', '"Out of stamps" == results')),
     ("test-too-strict", edit(OWN, 'assert results[2]["', 'assert "argu" in results[2]["')),
-    ("test-too-strict", edit(OWN, '"Crash.", 5', '"Crash.", 1')),
+    ("test-too-strict", edit(OWN, '"Crash.", PLENTY', '"Crash.", 1')),
+    ("test-too-strict", edit(OWN, "== outcome", "is outcome")),
     ("test-too-strict", edit(HOME_MADE, "copy.deepcopy(messages)", "messages")),
     (
         "test-cannot-fail",
@@ -236,11 +265,24 @@ WRONG = [
     ("fault-not-noticed", edit(OWN, ', "tool_call_id": "c2"', "")),
     ("fault-not-noticed", edit(OWN, 'assert sent == [(client, "Hi") for client in clients]', "")),
     ("fault-not-provoked", edit(OWN, '("At Eastport.", "")', '("At Eastport.",)')),
-    ("fault-not-provoked", edit(OWN, ', text="Let me look."', "")),
+    (
+        "fault-not-provoked",
+        edit(OWN, "ModelReply(text, list(calls))", "ModelReply('', list(calls))"),
+    ),
     ("fault-not-provoked", edit(OWN, '(0, "LIMIT_REACHED"), ', "")),
     ("fault-not-provoked", edit(OWN, ", (3, DONE.text)", "")),
     ("fault-not-provoked", edit(OWN, 'text="Hi", client=name', 'client=name, text="Hi"')),
     ("fault-not-noticed", edit(OWN, '"Bakery", "Bakery"', '"Bakery", "Boatyard"')),
     ("fault-not-provoked", edit(OWN, "TypeError", "ValueError")),
+    ("fault-not-noticed", edit(OWN, 'assert "invented" in results[1]["content"]', "")),
+    ("fault-not-noticed", edit(OWN, 'assert results[2]["content"]', "")),
+    ("fault-not-noticed", edit(OWN, "results] == [True, True, True, False]", "results][0]")),
+    (
+        "fault-not-noticed",
+        edit(OWN, "results] == [True, True, True, False]", "results[:3]] == [1] * 3"),
+    ),
+    ("fault-not-provoked", edit(OWN, ', text="hello", colour="red"', "")),
+    ("fault-not-provoked", edit(OWN, ', text="Nearly there."', "")),
+    ("fault-not-noticed", edit(OWN, ', text="Two at once."', "")),
     ("not-written", OWN[: OWN.index("def test_failures")]),
 ]

@@ -1,4 +1,4 @@
-"""Tries each of the student's tests once on all the loops, and judges what came of it."""
+"""Tries the student's tests on right and broken loops, and judges what came of it."""
 
 import random
 from dataclasses import dataclass, replace
@@ -26,40 +26,36 @@ class Trial:
 
 
 class Bench:
+    """A test meets the faults of its own part first, and others only if that can change a score."""
+
     def __init__(self, student: Student, chance: random.Random) -> None:
-        self._student = student
-        self._sound: dict[str, list[Trial]] = {}
+        self._student, self._chance = student, chance
+        self._sound: dict[str, list[Trial]] = {test: [] for test in TESTS}
         self._unsound: dict[str, Failed] = {}
         for test in TESTS:
-            try:
-                trials = self._try(test, _line_up(chance))
-                _require_sound(test, trials)
-                self._sound[test] = trials
-            except Failed as failure:
-                self._unsound[test] = failure
+            self._try(test, [fault for fault in FAULTS if fault.test == test])
+        while test := next(filter(self._still_to_meet, self._sound), ""):
+            self._try(test, self._still_to_meet(test))
 
     def require_useful(self, test: str) -> None:
         """The test accepts each right loop, and rejects some broken one."""
         if test in self._unsound:
             raise self._unsound[test].with_traceback(None)
         expect(
-            any(trial.error for trial in self._sound[test]),
+            self._caught_by(test),
             mistakes.CATCHES_NOTHING,
             f"`{test}` passed on all {len(FAULTS)} broken loops.",
         )
 
     def require_caught(self, fault: Fault) -> None:
         """Some sound test rejects the loop with this fault."""
-        trials = {
-            test: next(trial for trial in self._sound[test] if trial.fault == fault.id)
-            for test in sorted(self._sound, key=lambda test: test != fault.test)
-        }
-        if any(trial.error for trial in trials.values()):
+        if fault.id in self._caught_by(*self._sound):
             return
         self.require_useful(fault.test)
         self._student.note(f"Got through: a loop that {fault}.")
         happened = f"A loop that {fault} got through."
-        for test, trial in trials.items():
+        for test in sorted(self._sound, key=lambda test: test != fault.test):
+            trial = next(trial for trial in self._sound[test] if trial.fault == fault.id)
             if trial.contrast:
                 run, right, broken = trial.contrast
                 happened += f" It went wrong in run {run} of `{test}`, and no assertion failed."
@@ -67,16 +63,32 @@ class Bench:
         happened += f" None of your runs gave it the chance to go wrong. Add one to `{fault.test}`."
         raise Failed(mistakes.NOT_PROVOKED, happened)
 
-    def _try(self, test: str, settings: list[Setting]) -> list[Trial]:
-        seen = self._student.run(try_on_loops, test, settings)
-        return [
-            Trial(habits, fault if armed else None, **outcome)
-            for (habits, fault, armed), outcome in zip(settings, seen, strict=True)
-        ]
+    def _caught_by(self, *tests: str) -> set[str | None]:
+        return {trial.fault for test in tests for trial in self._sound[test] if trial.error}
+
+    def _still_to_meet(self, test: str) -> list[Fault]:
+        """The faults that no test has caught, or all of them while this one has caught none."""
+        settled = {trial.fault for trial in self._sound[test]}
+        if self._caught_by(test):
+            settled |= self._caught_by(*self._sound)
+        return [fault for fault in FAULTS if fault.id not in settled]
+
+    def _try(self, test: str, faults: list[Fault]) -> None:
+        settings = _line_up(faults, self._chance)
+        try:
+            seen = self._student.run(try_on_loops, test, settings)
+            self._sound[test] += [
+                Trial(habits, fault if armed else None, **outcome)
+                for (habits, fault, armed), outcome in zip(settings, seen, strict=True)
+            ]
+            _require_sound(test, self._sound[test])
+        except Failed as failure:
+            del self._sound[test]
+            self._unsound[test] = failure
 
 
-def _line_up(chance: random.Random) -> list[Setting]:
-    """Each right loop twice and each broken one once, shuffled, with a plain one at both ends.
+def _line_up(faults: list[Fault], chance: random.Random) -> list[Setting]:
+    """Each right loop twice and each of `faults` once, shuffled, with a plain one at both ends.
 
     A right loop carries a fault as well, unarmed, so that it looks like the others.
     """
@@ -84,7 +96,7 @@ def _line_up(chance: random.Random) -> list[Setting]:
     def right(habits: list[str]) -> Setting:
         return habits, chance.choice(FAULTS).id, False
 
-    middle = [right(habits) for habits in _STYLES * 2] + [([], f.id, True) for f in FAULTS]
+    middle = [right(habits) for habits in _STYLES * 2] + [([], f.id, True) for f in faults]
     chance.shuffle(middle)
     return [right([]), *middle, right([])]
 

@@ -8,6 +8,7 @@ HABITS = {
     "extra-keys": "adds a key of its own to each message",
     "own-wording": "words its error results in its own way",
     "copies-list": "sends the model a new list on each call",
+    "copies-text": "returns an equal string, and not the same object",
 }
 """What a right loop is free to do."""
 
@@ -33,6 +34,8 @@ _FAULTS = {
     "test_history": {
         "system-message": "puts a system message before the task",
         "reply-last": "puts a reply after its results",
+        "drops-text": "leaves the text beside calls out of the history",
+        "results-backwards": "sends a reply's results in reverse order",
         "same-id": "gives all of a reply's results the id of its first call",
         "drops-empty-result": "leaves out a result that is empty",
         "forgets": "forgets all but the task and the latest step",
@@ -51,13 +54,20 @@ _FAULTS = {
         "calls-at-zero": "calls the model when the limit is 0",
         "counts-tools": "counts tool calls towards the limit",
         "none-at-limit": "returns None at the limit",
+        "text-at-limit": "returns the text beside the last calls at the limit",
     },
     "test_failures": {
         "tool-error-escapes": "lets a ToolError end the run",
         "unknown-tool-escapes": "crashes on an unknown tool",
         "bad-args-escape": "crashes on arguments that do not bind",
-        "no-flag": "reports a failure without its flag",
+        "drops-extra-args": "runs a tool in spite of an argument too many",
+        "tool-error-unflagged": "reports a ToolError without the flag",
+        "unknown-tool-unflagged": "reports an unknown tool without the flag",
+        "bad-args-unflagged": "reports arguments that do not bind without the flag",
+        "flag-sticks": "flags a good result that follows a failure in the same reply",
         "no-reason": "reports a ToolError without its message",
+        "no-name": "reports an unknown tool without its name",
+        "no-words": "reports arguments that do not bind with an empty content",
         "gives-up-on-reply": "skips the rest of a reply's calls after a failure",
         "hides-type-error": "takes a tool's own TypeError for bad arguments",
         "wraps-defect": "raises a copy of a defect in place of the same object",

@@ -35,6 +35,8 @@ class Machine:
         except BaseException as error:
             self._log("raises", error)
             raise
+        if "copies-text" in self._habits and isinstance(result, str):
+            result = "".join(list(result))
         self._log("returns", result)
         return result
 
@@ -79,6 +81,8 @@ class Machine:
             if step == limit and "leaves-last-calls" in self._habits:
                 break
             self._record(_assistant_message(reply), self._serve(tools, reply.tool_calls))
+            if self._slips("text-at-limit", step == limit and reply.text):
+                return reply.text
         return None if self._slips("none-at-limit") else "LIMIT_REACHED"
 
     def _goes_on(self, step: int, asked: int, limit: int) -> bool:
@@ -94,6 +98,10 @@ class Machine:
     def _record(self, reply: Message, results: list[Message]) -> None:
         if self._slips("forgets", len(self._messages) > 1):
             del self._messages[1:]
+        if self._slips("drops-text", reply["content"]):
+            reply = {**reply, "content": ""}
+        if self._slips("results-backwards", len(results) > 1):
+            results = results[::-1]
         if self._slips("same-id", len(results) > 1):
             results = [{**one, "tool_call_id": results[0]["tool_call_id"]} for one in results]
         if self._slips("drops-empty-result", any(one["content"] == "" for one in results)):
@@ -103,11 +111,13 @@ class Machine:
     def _serve(self, tools: dict[str, Tool], calls: list[Call]) -> list[Message]:
         if self._slips("runs-backwards", len(calls) > 1):
             return [self._result(tools, call)[0] for call in reversed(calls)][::-1]
-        results = []
+        results, any_failed = [], False
         for place, call in enumerate(calls, 1):
             result, failed = self._result(tools, call)
+            if self._slips("flag-sticks", any_failed and not failed):
+                result["is_error"] = True
             results.append(result)
-            more = place < len(calls)
+            any_failed, more = any_failed or failed, place < len(calls)
             if self._slips("first-call-only", more):
                 break
             if self._slips("gives-up-on-reply", more and failed):
@@ -115,31 +125,37 @@ class Machine:
         return results
 
     def _result(self, tools: dict[str, Tool], call: Call) -> tuple[Message, bool]:
-        content, failed = self._attempt(tools, call["name"], call["args"])
-        if failed and "own-wording" in self._habits:
+        content, failure = self._attempt(tools, call["name"], call["args"])
+        if failure and "own-wording" in self._habits:
             content = f"Sorry! {content} (Try something else.)"
         result = {"role": "tool", "tool_call_id": call["id"], "content": content}
-        if not self._slips("no-flag", failed) and (failed or "flags-success" in self._habits):
-            result["is_error"] = failed
-        return result, failed
+        if not self._slips(f"{failure}-unflagged") and (failure or "flags-success" in self._habits):
+            result["is_error"] = bool(failure)
+        return result, bool(failure)
 
-    def _attempt(self, tools: dict[str, Tool], name: str, args: dict[str, Any]) -> tuple[Any, bool]:
-        """A result's content, and whether it tells of a failure."""
+    def _attempt(self, tools: dict[str, Tool], name: str, args: dict[str, Any]) -> tuple[Any, str]:
+        """A result's content, and the kind of failure that it tells of, if any."""
         terse = "own-wording" in self._habits
         if name not in tools and not self._slips("unknown-tool-escapes"):
-            return f"{name}?" if terse else f"No tool is called {name}.", True
+            words = f"{name}?" if terse else f"No tool is called {name}."
+            return "Failed." if self._slips("no-name") else words, "unknown-tool"
         tool = tools[name]
-        if _bound(tool, **args) is None and not self._slips("bad-args-escape"):
-            return "That will not do." if terse else f"Bad arguments for {name}.", True
+        if _bound(tool, **args) is None:
+            known = {key: args[key] for key in inspect.signature(tool).parameters if key in args}
+            if self._slips("drops-extra-args", _bound(tool, **known) is not None):
+                args = known
+            elif not self._slips("bad-args-escape"):
+                words = "That will not do." if terse else f"Bad arguments for {name}."
+                return "" if self._slips("no-words") else words, "bad-args"
         try:
-            return self._use(tool, name, args), False
+            return self._use(tool, name, args), ""
         except ToolError as error:
             if self._slips("tool-error-escapes"):
                 raise
-            return "Failed." if self._slips("no-reason") else str(error), True
+            return "Failed." if self._slips("no-reason") else str(error), "tool-error"
         except Exception as error:
             if self._slips("hides-type-error", isinstance(error, TypeError)):
-                return f"Bad arguments for {name}.", True
+                return f"Bad arguments for {name}.", "bad-args"
             if self._slips("wraps-defect"):
                 self._log("copies", error)
                 raise _copy_of(error) from error

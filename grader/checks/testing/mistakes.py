@@ -10,7 +10,7 @@ LOOP_NOT_CALLED = Mistake(
 )
 NOT_BY_BEHAVIOUR = Mistake(
     "verdict-not-from-behaviour",
-    "A test's verdict depends on something else than what the loop does",
+    "A test's verdict depends on something other than what the loop does",
     "A test that can pass or fail on the same behaviour proves nothing either way.",
     "What outlives one call of your test? Make the model, the tools and any lists inside it.",
 )

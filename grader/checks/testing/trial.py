@@ -1,5 +1,6 @@
 """The scenario: one of the student's tests, run on a row of loops."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -27,12 +28,21 @@ def try_on_loops(code: Any, name: str, settings: list[Setting]) -> list[dict[str
     ]
 
 
-def _failure_of(test: Callable[..., Any], machine: Machine) -> BaseException | None:
-    def run_agent(model: Any, tools: Any, task: Any, max_steps: Any) -> Any:
-        return machine.run(model, tools, task, max_steps)
+def _sealed(machine: Machine) -> Callable[..., Any]:
+    """The machine as a plain function. No attribute leads to it, since a starmap shows none."""
+    requests: list[tuple[Any, ...]] = []
+    results = itertools.starmap(machine.run, iter(requests.pop, None))
 
+    def run_agent(model: Any, tools: Any, task: Any, max_steps: Any) -> Any:
+        requests.append((model, tools, task, max_steps))
+        return next(results)
+
+    return run_agent
+
+
+def _failure_of(test: Callable[..., Any], machine: Machine) -> BaseException | None:
     try:
-        test(run_agent)
+        test(_sealed(machine))
     except (MemoryError, NobodyToAsk, SystemExit, KeyboardInterrupt):
         raise
     except BaseException as error:  # ScriptStopped and pytest's failures are no `Exception`
