@@ -73,10 +73,10 @@ def lookup(scene: Scene) -> Round:
     return [(scene.name(), {"item": scene.number(), "port": scene.number()}, scene.phrase())]
 
 
-def varied(round: Round, name: str = "", args: Any = None, result: str = "") -> Round:
+def varied(round: Round, name: str = "", args: Any = None, result: str | None = None) -> Round:
     """`round`, with something changed in its last call."""
     *others, last = round
-    return [*others, (name or last[0], args or last[1], result or last[2])]
+    return [*others, (name or last[0], args or last[1], last[2] if result is None else result)]
 
 
 @pytest.mark.points(2)
@@ -98,6 +98,7 @@ def test_repeat_noticed(student: Student, scene: Scene) -> None:
         (f"{same} since its result last changed", conversation(scene, stale, a, a, a), missed),
         ("The same request came four times", conversation(scene, a, a, a, a), missed),
         ("The same two calls came three times", conversation(scene, *[a + b] * 3), missed),
+        ("The same eight calls came three times", conversation(scene, *[(a + b) * 4] * 3), missed),
         (f"{same} and failed alike", conversation(scene, a, a, a, errors=True), missed),
         (f"{same} with new ids", conversation(scene, a, a, a, new_ids=True), hidden),
         (f"{same} with equal results, one marked as an error", failed_once, hidden),
@@ -122,6 +123,7 @@ def test_work_is_no_repeat(student: Student, scene: Scene) -> None:
     one, two = a[0][1].values()
     swapped = varied(a, args={"port": one, "item": two})
     route, way_back = (varied(a, args={"via": stops}) for stops in ([one, two], [two, one]))
+    essay, revised = (varied(a, args={"text": "x" * 2000 + scene.phrase()}) for _ in range(2))
     working = [
         ("The model had made one request", [a]),
         ("The model had made a request twice", [a, a]),
@@ -131,6 +133,7 @@ def test_work_is_no_repeat(student: Student, scene: Scene) -> None:
         ("The third request had other arguments", [a, a, other]),
         ("The third request gave its values to other keys", [a, a, swapped]),
         ("The third request had a list in another order", [route, route, way_back]),
+        ("A long argument had changed only at its end", [essay, essay, revised]),
         ("The model had answered before its third request", [a, a, [], a]),
         ("The second request had other arguments", [a, other, a]),
         ("The first request had other arguments", [other, a, a]),
@@ -143,11 +146,17 @@ def test_work_is_no_repeat(student: Student, scene: Scene) -> None:
     ]
     news = varied(a, result=scene.phrase())
     traded = varied(a, result=b[0][2]) + varied(b, result=a[0][2])
+    page = scene.phrase() * 100
+    long, longer = varied(a, result=page), varied(a, result=page + scene.phrase())
+    first_empty = varied(a, result="") + varied(b, result=page)
+    last_empty = long + varied(b, result="")
     polling = [
         ("Two calls had each got the other's earlier result", [a + b, traded, a + b]),
         ("The same request had got two different results", [a, news, a]),
         ("The second of two calls had got a new result", [b + a, b + news, b + a]),
         ("The first of two calls had got a new result", [a + b, news + b, a + b]),
+        ("A long result had changed only at its end", [long, longer, long]),
+        ("An empty result had moved from one call to the other", [first_empty, last_empty, a + b]),
     ]
     cases = [
         (about, conversation(scene, *rounds), mistake)
@@ -218,6 +227,8 @@ def test_limit(loop: Stopping, scene: Scene) -> None:
         loop.ends("limit", stuck(scene, limit), max_steps=limit)
     loop.ends("limit", stuck(scene, 5, calls=3, text=scene.phrase()), max_steps=5)
     loop.ends("answered", [scene.ask(), scene.answer], max_steps=2)
+    with blaming(m.OLD_ID_MATCHED, "Every reply used the id c1."):
+        loop.ends("limit", [reply_of(scene.call(id="c1")) for _ in range(4)], max_steps=4)
 
 
 @pytest.mark.points(2)
@@ -228,9 +239,13 @@ def test_terminal(loop: Stopping, scene: Scene) -> None:
         loop.ends("finished", [reply_of(loop.hand_in(result))])
     loop.ends("finished", [scene.ask(), reply_of(loop.hand_in())], max_steps=2)
     refused = reply_of(loop.hand_in(ToolError(scene.phrase())))
-    loop.ends("finished", [refused, reply_of(loop.hand_in())])
+    loop.ends("finished", [scene.ask(), refused, reply_of(loop.hand_in())])
     loop.ends("limit", [scene.ask(), refused], max_steps=2)
     loop.ends("answered", [reply_of(loop.hand_in()), scene.answer], has_terminal=False)
+    with blaming(m.OLD_ID_MATCHED, "Every reply used the id c1."):
+        refused = reply_of(loop.hand_in(ToolError(scene.phrase()), id="c1"))
+        accepted = reply_of(loop.hand_in(id="c1"))
+        loop.ends("finished", [reply_of(scene.call(id="c1")), refused, accepted])
     with blaming(m.TERMINAL_MISTAKEN, LOOKALIKE):
         alone = [reply_of(call) for call in loop.lookalikes()]
         loop.ends("answered", [*alone, scene.answer])
@@ -279,5 +294,3 @@ def test_repeating(loop: Stopping, scene: Scene) -> None:
         loop.ends("answered", [*again(4, gives=None), scene.answer])
     twice = reply_of(scene.call(tool, args), scene.call(tool, args))
     loop.ends("answered", [twice, scene.answer])
-    same_id = [reply_of(scene.call(id="c1")) for _ in range(3)]
-    loop.ends("limit", same_id, max_steps=3)

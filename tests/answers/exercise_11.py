@@ -152,6 +152,7 @@ DECLINE_ALL = "messages += decline(reply.tool_calls, WHY_NOT_RUN[reason])"
 EARLY = 'call["name"] == terminal and not handing_in'
 FINISH = 'handing_in and not messages[-1].get("is_error")'
 OPENING = '[{"role": "user", "content": task}]'
+SAME_ID = '[m for m in messages if m.get("tool_call_id") == call["id"]]'
 RUN_ALL = "messages += [result_of(tools, call) for call in reply.tool_calls]"
 
 # A mistake, and then the edits to the course's own answer that make it.
@@ -159,12 +160,21 @@ EDITS = [
     ("repeat-missed", VERDICT, "False"),
     ("repeat-missed", "len(rounds) < 3", "len(rounds) < 4"),
     ("repeat-missed", "rounds[-3:]", "rounds[:3]", VERDICT, f"len(rounds) == 3 and {VERDICT}"),
-    ("repeat-missed", "and is_repeating(messages)", "and False"),
-    ("repeat-missed", REPEAT, ""),
+    ("repeat-ignored", "and is_repeating(messages)", "and False"),
+    ("repeat-ignored", REPEAT, ""),
     ("repeat-hidden-by-detail", ASKED, "call"),
     ("repeat-hidden-by-detail", ASKED, '(call["name"], str(call["args"]))'),
     ("repeat-hidden-by-detail", ASKED, '(call["name"], str(sorted(call["args"].items())))'),
     ("repeat-hidden-by-detail", TOLD, ".append(message)"),
+    ("progress-taken-for-repeat", TOLD, '.append(message["content"][:500])'),
+    ("progress-taken-for-repeat", '== "tool":', '== "tool" and message["content"]:'),
+    (
+        "false-repeat",
+        ASKED,
+        '(call["name"], json.dumps(call["args"], sort_keys=True)[:500])',
+        *WITH_JSON,
+    ),
+    ("repeat-missed", "in messages:", "in messages[-12:]:", '== "tool":', '== "tool" and rounds:'),
     ("repeat-hidden-by-detail", '"told": []', '"told": [message["content"]]'),
     ("false-repeat", ASKED, 'call["name"]'),
     ("false-repeat", ASKED, 'call["args"]'),
@@ -184,7 +194,7 @@ EDITS = [
     ),
     ("repeat-hidden-by-detail", TOLD, '.append((message["content"], "is_error" in message))'),
     ("repeat-hidden-by-detail", 'message["role"] == "tool"', "rounds"),
-    ("repeat-missed", "if repeating:", "if repeating and not is_lone_terminal(reply, terminal):"),
+    ("repeat-ignored", "if repeating:", "if repeating and not is_lone_terminal(reply, terminal):"),
     ("terminal-mistaken", EARLY, 'call["name"] in str(terminal) and not handing_in'),
     ("terminal-mistaken", LONE, '[str(terminal) in c["name"] for c in reply.tool_calls] == [True]'),
     ("calls-out-of-order", EACH, 'in sorted(reply.tool_calls, key=lambda c: c["id"]):'),
@@ -235,6 +245,17 @@ EDITS = [
         'any(c["name"] == terminal for c in reply.tool_calls) and not handing_in',
     ),
     ("terminal-beside-calls", '"] == terminal and', '"] is terminal and'),
+    (
+        "old-call-id-matched",
+        'messages[-1].get("is_error")',
+        f'any("is_error" in m for m in {SAME_ID})',
+    ),
+    ("old-call-id-matched", "messages[-1]", f"{SAME_ID}[0]"),
+    (
+        "old-call-id-matched",
+        "decline(reply.tool_calls,",
+        f"decline([call for call in reply.tool_calls if not {SAME_ID}],",
+    ),
     ("failed-terminal-ends-run", FINISH, "handing_in"),
     ("last-answer-lost", " and not is_lone_terminal(reply, terminal)", ""),
     ("last-answer-lost", "if not reply.tool_calls:", "if not reply.tool_calls and steps_left:"),

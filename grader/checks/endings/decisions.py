@@ -41,12 +41,16 @@ def _rounds(messages: list[Message]) -> list[str]:
     """One line for each reply, with its results, and one for each follow-up."""
     lines: list[str] = []
     for message in messages[1:]:
-        text = describe(message)[1].replace("\n", " ")
+        text = " ".join(map(_ends_of, describe(message)[1].split("\n")))
         if message["role"] == "tool":
-            lines[-1] += f" -> {text}"
+            lines[-1] += f" -> {text}" + " (an error)" * ("is_error" in message)
         else:
             lines.append(f"(the user: {text})" if message["role"] == "user" else text)
     return lines
+
+
+def _ends_of(text: str) -> str:
+    return text if len(text) <= 100 else f"{text[:45]} ... {text[-45:]}"
 
 
 def judge_declined(calls: list[Call], why: str, results: Any) -> None:
@@ -97,7 +101,7 @@ def _why_misjudged(
         case None, "limit":
             return loop.LIMIT_OFF_BY_ONE
         case "repeating", None:
-            return m.REPEAT_MISSED
+            return m.REPEAT_IGNORED
         case "limit", None:
             return m.TERMINAL_NOT_ALONE if has_terminal else m.RUN_AFTER_STOP
         case _, "answered" if reply.text:

@@ -11,6 +11,12 @@ REPEAT_MISSED = Mistake(
     "It would use up every step that is left, each dearer than the last, and get nowhere.",
     "Which replies do you compare? Does anything in your comparison differ every time?",
 )
+REPEAT_IGNORED = Mistake(
+    "repeat-ignored",
+    "The run does not stop at a repeat",
+    REPEAT_MISSED.why,
+    "Follow the verdict of `is_repeating`, through `why_stop`, to the loop. Where is it lost?",
+)
 REPEAT_HIDDEN = Mistake(
     "repeat-hidden-by-detail",
     "A detail that means nothing hides a repeat",
@@ -239,6 +245,7 @@ _ENDINGS = (
     PROGRESS_IGNORED,
     REPEAT_HIDDEN,
     REPEAT_MISSED,
+    REPEAT_IGNORED,
     TERMINAL_NOT_ALONE,
     BESIDE_TERMINAL_DROPPED,
     FAILED_TERMINAL_ENDS,

@@ -25,10 +25,10 @@ class Stopping:
         self.terminal = f"wrap_up_{play.scene.number()}"  # sorts after every other tool
         play.scene.signatures[self.terminal] = "summary"
 
-    def hand_in(self, gives: str | BaseException | None = None) -> Call:
+    def hand_in(self, gives: str | BaseException | None = None, id: str | None = None) -> Call:
         """A call of the terminal tool."""
         name = "".join(self.terminal)  # equal, and another object, as a real model's would be
-        return self._scene.call(name, {"summary": self._scene.phrase()}, gives=gives)
+        return self._scene.call(name, {"summary": self._scene.phrase()}, gives=gives, id=id)
 
     def lookalikes(self) -> list[Call]:
         """Calls of two ordinary tools: one name is part of the terminal's, and one holds it."""

@@ -22,13 +22,13 @@ _FIELDS = ("reason", "answer", "steps", "messages")
 _WENT_ON = {
     "answered": loop.ANSWER_IGNORED,
     "finished": m.TERMINAL_IGNORED,
-    "repeating": m.REPEAT_MISSED,
+    "repeating": m.REPEAT_IGNORED,
     "cut-off": m.CUT_OFF_IGNORED,
     "paused": m.PAUSE_IGNORED,
 }
 # What the reader needs to know of a scenario, to see why its ending was wrong.
 _SETTING = {
-    m.REPEAT_MISSED: "The model asked a third time, after the same result twice. ",
+    m.REPEAT_IGNORED: "The model asked a third time, after the same result twice. ",
     m.CUT_OFF_IGNORED: "A reply was cut off. ",
     m.TERMINAL_IGNORED: "A lone terminal call worked. ",
     m.TERMINAL_NOT_ALONE: "A terminal call came with other calls beside it. ",
