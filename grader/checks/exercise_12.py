@@ -4,6 +4,7 @@ import pytest
 
 from grader.checks import Exercise, Scene, Student
 from grader.checks.window.conversations import (
+    Cuts,
     block,
     cut_points,
     steady,
@@ -18,7 +19,7 @@ from grader.checks.window.trimming import trims
 from grader.checks.window.wrapper import invocation, wraps
 from grader.kit.errors import ModelError
 from grader.kit.messages import Message, ModelReply
-from grader.kit.tokens import count_tokens
+from grader.kit.tokens import ContextOverflow, count_tokens
 from grader.stage.compaction import Invocation
 
 EXERCISE = Exercise(
@@ -51,7 +52,7 @@ def summary(scene: Scene, length: int = 24) -> ModelReply:
 
 
 def least(messages: list[Message]) -> int:
-    return count_tokens(tails(messages)[-1])
+    return Cuts(messages).least
 
 
 def growing(scene: Scene, messages: list[Message]) -> list[Invocation]:
@@ -81,7 +82,8 @@ def test_every_cut_point(student: Student, scene: Scene) -> None:
         varied(scene),
         steady(scene, 2) + block(scene, 0) + user(scene),
     ):
-        trims(student, messages, [at for at in cut_points(messages) if at >= least(messages)])
+        lowest = least(messages)
+        trims(student, messages, [at for at in cut_points(messages) if at >= lowest])
 
 
 def test_blocks_alike(student: Student, scene: Scene) -> None:
@@ -146,7 +148,7 @@ def test_useless_summary(student: Student, scene: Scene) -> None:
 
 def test_summarizer_fails(student: Student, scene: Scene) -> None:
     """An exception from the summarizer reaches the caller of compact."""
-    errors = [ModelError(scene.phrase()), RuntimeError(scene.phrase())]
+    errors = [kind(scene.phrase()) for kind in (ModelError, ContextOverflow, RuntimeError)]
     compacts(student, steady(scene, 6), [(BUDGET, error) for error in errors])
 
 
@@ -163,6 +165,9 @@ def test_long_run(student: Student, scene: Scene) -> None:
     """Over a long run it goes on from what it last sent, and each summary goes into the next."""
     wraps(student, BUDGET, growing(scene, steady(scene, 8) + block(scene, 2)))
     wraps(student, BUDGET, growing(scene, user(scene) + block(scene) * 7))
+    messages = steady(scene, 7)
+    only_trimmed = invocation(scene, messages[:-2], summary=ModelReply(""))
+    wraps(student, BUDGET, [only_trimmed, invocation(scene, messages)])
 
 
 @pytest.mark.points(2)
@@ -172,6 +177,8 @@ def test_other_conversations(student: Student, scene: Scene) -> None:
     same_ends = first[:3] + block(scene) + first[5:] + block(scene)
     for second in (first[:1], other, first[:1] + other[1:], same_ends):
         wraps(student, BUDGET, [invocation(scene, first), invocation(scene, second)])
+    there_and_back = [first, other[:3], first + block(scene)]
+    wraps(student, BUDGET, [invocation(scene, messages) for messages in there_and_back])
     longer = invocation(scene, first + block(scene), wrapper=1)
     wraps(student, BUDGET, [invocation(scene, first), longer])
 

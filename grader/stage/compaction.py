@@ -1,6 +1,5 @@
 """Calls code that shortens a conversation, and notes what it and its models were given."""
 
-import copy
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from grader.kit.messages import Message, ModelReply
 from grader.kit.model import ScriptStopped
 from grader.stage.attempt import attempt
+from grader.worker.plain import AlreadyPlain, plain
 
 MOST_CALLS = 5
 
@@ -29,10 +29,10 @@ class Listener:
 
     def will_give(self, given: Given) -> None:
         self._given = given
-        self.heard: list[Any] = []
+        self.heard = AlreadyPlain()
 
     def invoke(self, messages: Any) -> ModelReply:
-        self.heard.append(copy.deepcopy(messages))
+        self.heard.append(plain(messages))
         if len(self.heard) > MOST_CALLS:
             raise ScriptStopped("The model was asked again and again.")
         if isinstance(self._given, Exception):

@@ -122,6 +122,8 @@ ASK = "    reply = summarizer.invoke([summary_request(task, old)])\n"
 FITS = " and count_tokens(compacted) <= budget"
 LABEL = "Notes on your earlier steps: "
 UNLABELLED = "[task, dict(summary, content=reply.text), *recent]"
+SUMMED_UP = '"Notes on" in str(self._sent)'
+SHORT = "count_tokens(view) <= self.budget"
 COPY = "[as_message(message) for message in messages]"
 SAME = "given[:known] == self._given"
 COMPACT = "        self._sent = compact(view, self.budget, self.summarizer)\n"
@@ -223,6 +225,24 @@ WRONG = [
         "defect-swallowed",
         edit(BASE, ASK, f"    try:\n    {ASK}    except Exception:\n        return trimmed\n"),
     ),
+    (
+        "defect-swallowed",
+        edit(
+            BASE, ASK, f"    try:\n    {ASK}    except ContextOverflow:\n        return trimmed\n"
+        ),
+    ),
+    (
+        "summary-forgotten",
+        edit(BASE, REMEMBER, REMEMBER.replace("\n", f" if {SUMMED_UP} else [0]\n")),
+    ),
+    (
+        "conversations-mixed",
+        edit(
+            BASE,
+            COMPACT,
+            f"        if view is given and {SHORT}: return self.model.invoke(view)\n{COMPACT}",
+        ),
+    ),
     ("model-not-called", edit(BASE, "self.model = model", "self.model = summarizer")),
     ("model-called-twice", edit(BASE, INVOKE, INVOKE.replace("return ", "") + INVOKE)),
     ("summary-forgotten", edit(BASE, SAME, "False")),
@@ -243,9 +263,16 @@ WRONG = [
         "new-messages-lost",
         edit(BASE, "given[known:] if", "[m for m in given if m not in self._given] if"),
     ),
-    ("history-shared", edit(BASE, SAME, "True")),
-    ("history-shared", edit(BASE, SAME, "len(given) >= known")),
-    ("history-shared", edit(BASE, SAME, "len(given) >= known and given[:1] == self._given[:1]")),
+    ("conversations-mixed", edit(BASE, SAME, "True")),
+    ("conversations-mixed", edit(BASE, SAME, "len(given) >= known")),
+    (
+        "conversations-mixed",
+        edit(BASE, SAME, "len(given) >= known and given[:1] == self._given[:1]"),
+    ),
+    ("conversations-mixed", edit(BASE, SAME, "all(a == b for a, b in zip(given, self._given))")),
+    ("conversations-mixed", edit(BASE, SAME, "given[known - 1 : known] == self._given[-1:]")),
+    ("summary-forgotten", edit(BASE, SAME, "[*map(id, given[:known])] == [*map(id, self._given)]")),
+    ("crash", edit(BY_INDEX, "{c['args']}", "{' '.join(c['args'].values())}")),
     (
         "history-shared",
         edit(BASE, "self._given", "type(self)._given", "self._sent", "type(self)._sent"),

@@ -43,11 +43,11 @@ def steady(scene: Scene, blocks: int) -> list[Message]:
 
 
 def varied(scene: Scene) -> list[Message]:
-    """Blocks of every kind and size, with extra keys."""
+    """Blocks of every kind and size, with extra keys and an argument that is not text."""
     messages = user(scene, 90) + block(scene) + block(scene, 3) + block(scene, 0) + user(scene)
     messages += block(scene, 1, 400) + block(scene) + block(scene, 2)
     messages[-1]["is_error"] = messages[2]["is_error"] = True
-    messages[3]["tool_calls"][1]["args"]["port"] = text(scene)
+    messages[3]["tool_calls"][1]["args"]["serial"] = scene.number() * 10_000 + scene.number()
     messages[-3]["provider_data"] = {"signature": text(scene)}
     return messages
 
@@ -58,18 +58,21 @@ def tails(messages: Sequence[Message]) -> list[list[Message]]:
     return [[messages[0], *messages[at:]] for at in starts or [1]]
 
 
-def trimmed(messages: Sequence[Message], budget: int) -> list[Message] | None:
-    """The longest of those that fits, if any does."""
-    room, start = budget - count_tokens(messages[:1]), None
-    if len(messages) == 1:
-        return [*messages] if room >= 0 else None
-    for at in range(len(messages) - 1, 0, -1):
-        room -= count_tokens([messages[at]])
-        if room < 0:
-            break
-        if messages[at]["role"] != "tool":
-            start = at
-    return [messages[0], *messages[start:]] if start else None
+class Cuts:
+    """The tails of a conversation and their costs, counted once for all the budgets."""
+
+    def __init__(self, messages: list[Message]) -> None:
+        self.messages = messages
+        task, *rest = (count_tokens([message]) for message in messages)
+        self._priced = [
+            (tail, task + sum(rest[len(messages) - len(tail) :])) for tail in tails(messages)
+        ]
+        self.whole = self._priced[0][1]
+        self.shortest, self.least = self._priced[-1]
+
+    def within(self, budget: int) -> list[Message] | None:
+        """The longest tail that fits, if any does."""
+        return next((tail for tail, cost in self._priced if cost <= budget), None)
 
 
 def cut_points(messages: Sequence[Message]) -> list[int]:

@@ -1,5 +1,7 @@
 """The mistakes that can be made in making room, and their order of precedence."""
 
+from dataclasses import replace
+
 from grader.checks import CRASH, Mistake
 from grader.checks.loop import mistakes as loop
 
@@ -112,6 +114,17 @@ NEW_MESSAGES_LOST = Mistake(
     "The loop appends to the list that it gave you. Is your memory that list, or a copy? And is "
     "it changed before compacting has worked?",
 )
+CONVERSATIONS_MIXED = Mistake(
+    "conversations-mixed",
+    "Another conversation is taken for the one that the wrapper remembers",
+    "The model would answer with someone else's notes in mind, and without some of its own steps.",
+    "Is every call remembered, and all of its list compared? The next may be shorter, or differ "
+    "anywhere.",
+)
+MEMORY_SHARED = replace(
+    loop.HISTORY_SHARED,
+    look="Where does the memory live? A global or a class attribute is one for all wrappers.",
+)
 
 PRECEDENCE = (
     loop.MESSAGES_MUTATED,
@@ -137,6 +150,7 @@ PRECEDENCE = (
     loop.MODEL_NOT_CALLED,
     loop.MODEL_CALLED_TWICE,
     NEW_MESSAGES_LOST,
-    loop.HISTORY_SHARED,
+    MEMORY_SHARED,
+    CONVERSATIONS_MIXED,
     SUMMARY_FORGOTTEN,
 )

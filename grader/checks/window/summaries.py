@@ -8,7 +8,7 @@ from typing import Any
 from grader.checks import Failed, Student, expect, show
 from grader.checks.loop import mistakes as loop
 from grader.checks.window import mistakes as m
-from grader.checks.window.conversations import TEXT, picture, tails, trimmed
+from grader.checks.window.conversations import TEXT, Cuts, picture
 from grader.checks.window.trimming import flaw, judge_kept, judging, returned_list
 from grader.kit.messages import Message, ModelReply
 from grader.kit.pictures import count
@@ -22,15 +22,15 @@ def compacts(
     student: Student, messages: list[Message], cases: list[tuple[int, Given]]
 ) -> list[Any]:
     """`compact` does as the contract says, for each budget and reply. Returns what it gave."""
-    observed = student.run(compact_at, messages, cases)
+    cuts, observed = Cuts(messages), student.run(compact_at, messages, cases)
     for (budget, given), seen in zip(cases, observed, strict=True):
-        case = Compaction("`compact`", messages, budget)
+        case = Compaction("`compact`", cuts, budget)
         if isinstance(given, Exception) and seen["requests"]:
             judge_passed_on("The summarizer", given, seen)
             expect(len(seen["requests"]) == 1, loop.DEFECT_SWALLOWED, "`compact` asked again.")
             continue
         expect(len(seen["requests"]) <= MOST_CALLS, m.NEEDLESS_SUMMARY, "`compact` kept asking.")
-        result = returned_list(case.who, messages, budget, seen)
+        result = returned_list(case.who, cuts, budget, seen)
         with judging(student, "compact"):
             case.judge(
                 result, seen["requests"], given if isinstance(given, ModelReply) else ModelReply()
@@ -56,27 +56,27 @@ def judge_passed_on(raiser: str, planted: Exception, seen: dict[str, Any]) -> No
 
 @dataclass
 class Compaction:
-    """What should become of `messages` at this budget. `who` names the code in a finding."""
+    """What should become of a conversation at this budget. `who` names the code in a finding."""
 
     who: str
-    messages: list[Message]
+    cuts: Cuts
     budget: int
 
     @cached_property
     def kept(self) -> list[Message]:
         """The task and the recent blocks."""
-        return trimmed(self.messages, self.budget // 2) or tails(self.messages)[-1]
+        return self.cuts.within(self.budget // 2) or self.cuts.shortest
 
     def judge(self, result: list[Any] | None, requests: list[Any], reply: ModelReply) -> None:
         """`result` is `None` after a ContextOverflow that was due."""
         asked = f"{self.who} called the summarizer {count(len(requests), 'time')}"
-        cost = count_tokens(self.messages)
+        cost = self.cuts.whole
         setting = f"With {cost} tokens and a budget of {self.budget}"
         if result is None or cost <= self.budget:
             why = "no summary could help" if result is None else "everything fits"
             expect(not requests, m.NEEDLESS_SUMMARY, f"{setting}, {why}. Still {asked}.")
             if result is not None:
-                judge_kept(self.who, self.messages, self.budget, result)
+                judge_kept(self.who, self.cuts, self.budget, result)
             return
         expect(requests, m.NOT_SUMMARISED, f"{setting}, {self.who} never called the summarizer.")
         expect(len(requests) == 1, m.NEEDLESS_SUMMARY, f"{setting}, {asked}. Once is enough.")
@@ -88,7 +88,7 @@ class Compaction:
         return [self.kept[0], {"role": "user", "content": content}, *self.kept[1:]]
 
     def _judge_result(self, result: list[Any], reply: ModelReply) -> None:
-        plain = trimmed(self.messages, self.budget) or []
+        plain = self.cuts.within(self.budget) or []
         due = self._with_summary(reply.text)
         title = f"The list at a budget of {self.budget}"
         if fault := self._why_no_use(reply):
@@ -108,7 +108,7 @@ class Compaction:
         expect(places, m.NOT_SUMMARISED, absent, drawn)
         summary, rest = result[places[0]], result[: places[0]] + result[places[0] + 1 :]
         expect(places[0], m.TASK_LOST, f"{self.who} put the summary first.", drawn)
-        if found := flaw(self.messages, rest):
+        if found := flaw(self.cuts.messages, rest):
             raise Failed(
                 found[0], f"At a budget of {self.budget} tokens, {self.who} {found[1]}.", drawn
             )
@@ -136,15 +136,17 @@ class Compaction:
         return f"takes the list to {cost} tokens of {self.budget}" if cost > self.budget else ""
 
     def _judge_material(self, request: str) -> None:
-        old = self.messages[1 : len(self.messages) - len(self.kept) + 1]
-        needed = [("the task", self.messages[0]["content"]), *_parts(old)]
-        for what, part in needed:
-            missing = f"The request for a summary lacks {what}, {show(part, 60)}."
-            expect(part in request, m.WRONG_MATERIAL, missing)
-        for what, part in _parts(self.kept[1:]):
-            needless = f"The request for a summary holds {what} from a recent block, {show(part)}."
-            repeated = any(part == other for _, other in needed)
-            expect(repeated or part not in request, m.WRONG_MATERIAL, needless)
+        task, *rest = self.cuts.messages
+        recent = self.kept[1:]
+        needed = {task["content"]: "the task", **dict(_parts(rest[: -len(recent)]))}
+        for part, what in needed.items():
+            if part not in request:
+                missing = f"The request for a summary lacks {what}, {show(part, 60)}."
+                raise Failed(m.WRONG_MATERIAL, missing)
+        for part, what in _parts(recent):
+            if part in request and part not in needed:
+                needless = f"From a recent block, the summarizer was shown {what}, {show(part)}."
+                raise Failed(m.WRONG_MATERIAL, needless)
 
 
 def _request_text(request: Any) -> str:
@@ -157,11 +159,12 @@ def _request_text(request: Any) -> str:
 
 
 def _parts(messages: list[Message]) -> Iterator[tuple[str, str]]:
+    """Each text to seek in a request, and what it is."""
     for message in messages:
         # Of an earlier summary only the scene's text is sought, since its label may be escaped.
         for said in TEXT.findall(message["content"]):
-            yield f"what the {message['role']} said", said
+            yield said, f"what the {message['role']} said"
         for call in message.get("tool_calls", []):
-            yield "the name of a call", call["name"]
+            yield call["name"], "the name of a call"
             for value in call["args"].values():
-                yield "an argument of a call", value
+                yield str(value), "an argument of a call"

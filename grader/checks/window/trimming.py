@@ -7,7 +7,7 @@ from typing import Any
 from grader.checks import Failed, Mistake, Student, crashed, expect, show
 from grader.checks.loop import mistakes as loop
 from grader.checks.window import mistakes as m
-from grader.checks.window.conversations import line, picture, tails, trimmed
+from grader.checks.window.conversations import Cuts, line, picture, tails
 from grader.kit.messages import Message
 from grader.kit.pictures import count
 from grader.kit.tokens import count_tokens
@@ -20,22 +20,20 @@ def judging(student: Student, part: str) -> Iterator[None]:
     try:
         yield
     except Failed as finding:
-        if (
-            student.memory.setdefault("first shown in", {}).setdefault(finding.mistake, part)
-            != part
-        ):
+        first_shown_in = student.memory.setdefault("first shown in", {})
+        if first_shown_in.setdefault(finding.mistake, part) != part:
             finding.comparison = None
         raise
 
 
 def trims(student: Student, messages: list[Message], budgets: Sequence[int]) -> None:
     """`trim` keeps what the contract says, at each of these budgets."""
-    findings = []
+    cuts, findings = Cuts(messages), []
     for budget, seen in zip(budgets, student.run(trim_at, messages, budgets), strict=True):
         try:
-            kept = returned_list("`trim`", messages, budget, seen)
+            kept = returned_list("`trim`", cuts, budget, seen)
             if kept is not None:
-                judge_kept("`trim`", messages, budget, kept)
+                judge_kept("`trim`", cuts, budget, kept)
         except Failed as finding:
             findings.append(finding)
     if findings:  # One bug shows in different ways at different budgets. Take the most telling.
@@ -44,13 +42,11 @@ def trims(student: Student, messages: list[Message], budgets: Sequence[int]) -> 
             raise min(findings, key=lambda finding: order.index(finding.mistake))
 
 
-def returned_list(
-    who: str, messages: list[Message], budget: int, seen: dict[str, Any]
-) -> list[Any] | None:
+def returned_list(who: str, cuts: Cuts, budget: int, seen: dict[str, Any]) -> list[Any] | None:
     """The list that was returned, or `None` after a ContextOverflow that was due."""
     value, error = seen["ending"].value, seen["ending"].error
     expect(not seen["changed"], loop.MESSAGES_MUTATED, f"{who} changed the caller's `messages`.")
-    least = count_tokens(tails(messages)[-1])
+    least = cuts.least
     needs = f"The least that may be sent costs {least} tokens, and the budget is {budget}."
     if error and error.is_a("ContextOverflow"):
         expect(least > budget, m.NEEDLESS_OVERFLOW, f"{needs} {who} gave up.", error=error)
@@ -69,14 +65,14 @@ def returned_list(
     return list(value)
 
 
-def judge_kept(who: str, messages: list[Message], budget: int, kept: list[Any]) -> None:
+def judge_kept(who: str, cuts: Cuts, budget: int, kept: list[Any]) -> None:
     """`kept` is what a trim to this budget gives."""
-    due = trimmed(messages, budget)
+    due = cuts.within(budget)
     assert due
     if kept == due:
         return
     cost = f"kept {count(len(kept), 'message')}, which cost {count_tokens(kept)} tokens"
-    mistake, fault = flaw(messages, kept) or (
+    mistake, fault = flaw(cuts.messages, kept) or (
         (m.OVER_BUDGET, cost)
         if len(kept) > len(due)
         else (m.TOO_MUCH_DROPPED, f"{cost}. {len(due)} would fit, at {count_tokens(due)}")

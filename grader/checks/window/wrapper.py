@@ -6,7 +6,7 @@ from typing import Any
 from grader.checks import Failed, Scene, Snapshot, Student, crashed, expect, show
 from grader.checks.loop import mistakes as loop
 from grader.checks.window import mistakes as m
-from grader.checks.window.conversations import TEXT, picture, text, trimmed
+from grader.checks.window.conversations import TEXT, Cuts, picture, text
 from grader.checks.window.summaries import Compaction, judge_passed_on
 from grader.checks.window.trimming import judging, returned_list
 from grader.kit.messages import Message, ModelReply
@@ -21,8 +21,11 @@ def invocation(scene: Scene, messages: list[Message], **changes: Any) -> Invocat
 
 @dataclass
 class Memory:
+    """What a wrapper should remember. `mishap` is a sentence on its last call, if that failed."""
+
     given: list[Message] = field(default_factory=list)
     sent: list[Message] = field(default_factory=list)
+    mishap: str = ""
 
     def is_extended_by(self, messages: list[Message]) -> bool:
         return bool(self.given) and messages[: len(self.given)] == self.given != messages
@@ -39,35 +42,26 @@ def wraps(student: Student, budget: int, calls: list[Invocation]) -> None:
     observed = student.run(invoke_each, budget, calls)
     for number, (call, seen) in enumerate(zip(calls, observed, strict=True), 1):
         memory = memories[call.wrapper]
-        before = _what_came_before(calls[: number - 1], budget)
-        view = memory.view(call.messages)
-        case = Compaction(f"call {number} of `invoke`", view, budget)
+        cuts = Cuts(memory.view(call.messages))
+        case = Compaction(f"call {number} of `invoke`", cuts, budget)
+        compacting_raised = f"On call {number}, compacting raised. "
         expect(not seen["changed"], loop.MESSAGES_MUTATED, "`invoke` changed the caller's list.")
         if isinstance(call.summary, Exception) and seen["requests"]:
             judge_passed_on("The summarizer", call.summary, seen)
-        elif trimmed(view, budget) is None:
-            returned_list("`invoke`", view, budget, seen)
+            memory.mishap = compacting_raised
+        elif cuts.least > budget:
+            returned_list("`invoke`", cuts, budget, seen)
             case.judge(None, seen["requests"], ModelReply())
+            memory.mishap = compacting_raised
         else:
             sent = _what_was_sent(number, call, seen)
-            grown = memory.is_extended_by(call.messages) and count_tokens(view) <= budget
-            same = f"The history had grown, and call {number} sent the model the same list again."
-            expect(not grown or sent != memory.sent, m.NEW_MESSAGES_LOST, same)
-            _judge_memory(number, call, case, sent, seen["requests"], before)
+            _judge_memory(number, call, case, sent, seen["requests"], memory)
             summary = call.summary if isinstance(call.summary, ModelReply) else ModelReply()
             with judging(student, "wrapper"):
                 case.judge(sent, seen["requests"], summary)
-            memories[call.wrapper] = Memory(call.messages, sent)
-
-
-def _what_came_before(earlier: list[Invocation], budget: int) -> str:
-    """A sentence on the last of these calls, if it was one that failed."""
-    for last in earlier[-1:]:
-        if isinstance(last.reply, Exception):
-            return f"On call {len(earlier)}, compacting worked, and then the model raised. "
-        if isinstance(last.summary, Exception) or trimmed(last.messages, budget) is None:
-            return f"On call {len(earlier)}, compacting raised. "
-    return ""
+            memory.given, memory.sent, memory.mishap = call.messages, sent, ""
+            if isinstance(call.reply, Exception):
+                memory.mishap = f"On call {number}, compacting worked, and then the model raised. "
 
 
 def _what_was_sent(number: int, call: Invocation, seen: dict[str, Any]) -> list[Any]:
@@ -94,24 +88,35 @@ def _judge_memory(
     case: Compaction,
     sent: list[Any],
     requests: list[Any],
-    before: str,
+    memory: Memory,
 ) -> None:
     """Find the faults that come of starting from the wrong list, before `compact` is blamed."""
-    view, fits = case.messages, count_tokens(case.messages) <= case.budget
+    view, fits = case.cuts.messages, case.cuts.whole <= case.budget
+    if fits and memory.is_extended_by(call.messages) and sent == memory.sent:
+        happened = f"The history had grown, and call {number} sent the model the same list again."
+        raise Failed(m.NEW_MESSAGES_LOST, happened)
     title = f"The list sent on call {number}"
     drawn = picture(title, view, sent) if fits and sent != view else None
     used = set(TEXT.findall(f"{sent} {requests}"))
     stale = used - set(TEXT.findall(f"{view} {call.summary}"))
     goes_on = view != call.messages
+    if stale and not memory.given:
+        happened = f"On its first call, a wrapper used {min(stale)!r}, which came from another one."
+        raise Failed(m.MEMORY_SHARED, happened, drawn)
     if stale and not goes_on:
-        happened = f"Call {number} was for another conversation, and still used {min(stale)!r}."
-        raise Failed(loop.HISTORY_SHARED, happened, drawn)
+        happened = (
+            f"The list of call {number} did not start with all of what the wrapper was last given. "
+            f"Still it used {min(stale)!r}, from an earlier call."
+        )
+        raise Failed(m.CONVERSATIONS_MIXED, happened, drawn)
     if goes_on and (stale or (fits and requests)):
-        happened = f"On call {number}, the wrapper went back to blocks that it had summarised."
-        raise Failed(m.SUMMARY_FORGOTTEN, before + happened, drawn)
+        setting = memory.mishap or "Each list began with equal copies of the messages before. "
+        happened = f"On call {number}, the wrapper went back to blocks that it had left behind."
+        raise Failed(m.SUMMARY_FORGOTTEN, setting + happened, drawn)
     if sent and sent[0] == view[0] and set(TEXT.findall(str(view[-1]))) - used:
         happened = f"On call {number}, the model was not sent the end of the conversation."
-        raise Failed(m.NEW_MESSAGES_LOST, before + happened, drawn)
-    over = f"On call {number}, the model was sent {count_tokens(sent)} tokens of {case.budget}."
+        raise Failed(m.NEW_MESSAGES_LOST, memory.mishap + happened, drawn)
     compacted = requests and sent != call.messages
-    expect(compacted or count_tokens(sent) <= case.budget, m.OVER_BUDGET, over)
+    if not compacted and (cost := count_tokens(sent)) > case.budget:
+        happened = f"On call {number}, the model was sent {cost} tokens of {case.budget}."
+        raise Failed(m.OVER_BUDGET, happened)
