@@ -117,12 +117,15 @@ def test_resume(play: Play, scene: Scene) -> None:
     before, after = (scene.call(gives=ToolError(scene.phrase())) for _ in range(2))
     mixed = reply_of(before, scene.call(gives=""), question(scene), after, scene.call())
     mixed.provider_data = {"signature": scene.phrase()}
-    PausingRun(play).pretend(mixed).save().resume(scene.phrase(), scene.answer)
+    run = PausingRun(play).pretend(mixed, logged_at=scene.number()).save()
+    run.resume(scene.phrase(), scene.answer)
     first, second = identical_calls(scene, 2)
     run = PausingRun(play).pretend(reply_of(first, question(scene), second)).save()
     run.resume(scene.phrase(), scene.answer)
     buggy = reply_of(question(scene), scene.call(gives=KeyError(scene.phrase())), scene.call())
     PausingRun(play).pretend(buggy).save().resume(scene.phrase())
+    saved = PausingRun(play).pretend(reply_of(question(scene))).save().saved
+    judge_model_failure(play, "resume_run", saved=saved, answer=scene.phrase())
 
 
 @pytest.mark.points(2)
@@ -168,7 +171,10 @@ def test_limit_spans_pause(play: Play, scene: Scene) -> None:
 def test_new_process(play: Play, student: Student, scene: Scene) -> None:
     """A run that start_run paused is resumed in a new process, from the saved text alone."""
     here, elsewhere = PausingRun(play), PausingRun(play)
-    here.start(scene.ask(), around_question(scene)).save().resume(scene.phrase(), scene.answer)
+    again = here.start(scene.ask(), around_question(scene)).save().fork()
+    here.resume(scene.phrase(), scene.answer)
+    with blaming(m.STATE_IN_MEMORY, "A saved text was resumed once, and then a second time."):
+        again.resume(scene.phrase(), scene.answer)
     elsewhere.start(*stuck(scene, 3), around_question(scene)).save()
     student.restart()
     with blaming(m.STATE_IN_MEMORY, "A resume worked in the same process, but not in a new one."):

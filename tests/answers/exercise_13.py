@@ -174,6 +174,13 @@ RIGHT = {
     "recursion, with everything read from the messages": DERIVED,
     "objects": OBJECTS,
     "saved round by round": BY_ROUND,
+    "ready for a Pause from the model too": edit(
+        BASE,
+        "reply = model.invoke(messages)",
+        "try: reply = model.invoke(messages)\n"
+        "        except Pause as p:\n"
+        "            return Outcome('paused', None, steps, messages, question=p.question)",
+    ),
 }
 
 EACH = (
@@ -182,6 +189,10 @@ EACH = (
 PAUSED = 'return Outcome("paused", None, steps, messages, question=pause.question)'
 TELL = 'messages.append({"role": "tool", "tool_call_id": asking["id"], "content": answer})'
 PENDING = 'return message.get("tool_calls", [])[results:]'
+SAVED = '"messages": outcome.messages'
+KEEPING = '"messages": [{k: m[k] for k in m if %s} for m in outcome.messages]'
+KNOWN_KEYS = ["role", "content", "tool_calls", "tool_call_id", "is_error", "provider_data"]
+GO_ON = 'return carry_on(model, tools, messages, state["steps"], max_steps)'
 FORMAT = "STATE_FORMAT = 1"
 SPEND = "        steps_left -= outcome.steps\n"
 LIMIT = "min(max_steps, steps_left)"
@@ -234,6 +245,17 @@ EDITS = [
         *("return json.dumps(state)", "STEPS[0] = state.pop('steps'); return json.dumps(state)"),
         *('state["steps"]', "STEPS[0]"),
     ),
+    (
+        "state-kept-in-memory",
+        *(FORMAT, f"LOADED = {{}}\n{FORMAT}"),
+        *("json.loads(saved)", "LOADED.setdefault(saved, json.loads(saved))"),
+    ),
+    (
+        "defect-swallowed",
+        f"    {GO_ON}",
+        f"    try: {GO_ON}\n    except ModelError: return None",
+        *("import json", "import json\nfrom grader import ModelError"),
+    ),
     ("ended-run-saved", 'outcome.reason != "paused"', "False"),
     ("ended-run-saved", 'outcome.reason != "paused"', 'outcome.reason == "answered"'),
     (
@@ -245,11 +267,9 @@ EDITS = [
         f"    {TELL}",
     ),
     ("paused-run-refused", 'outcome.reason != "paused"', "not outcome.question"),
-    (
-        "saved-messages-altered",
-        '"messages": outcome.messages',
-        '"messages": [{k: m[k] for k in m if k != "provider_data"} for m in outcome.messages]',
-    ),
+    ("saved-messages-altered", SAVED, KEEPING % 'k != "provider_data"'),
+    ("saved-messages-altered", SAVED, KEEPING % 'k != "is_error"'),
+    ("saved-messages-altered", SAVED, KEEPING % f"k in {KNOWN_KEYS}"),
     (
         "defect-swallowed",
         "reply = model.invoke(messages)",

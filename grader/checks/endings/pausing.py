@@ -1,5 +1,6 @@
 """Plays a run of exercise 13 one leg at a time: from its start or a resume, to its next outcome."""
 
+import copy
 import json
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,6 +29,7 @@ from grader.kit.pause import Pause
 from grader.kit.pictures import count
 from grader.stage.endings import save
 
+_IDENTITY = ("role", "content", "tool_call_id", "tool_calls")
 # Where `start_run` has one of these too, that is the one reported.
 _MISCOUNTS = (
     m.WRONG_STEP_COUNT,
@@ -46,7 +48,8 @@ class PausingRun:
         self._task = play.scene.new_task()
         self._steps: list[Step] = []
         self._outcome: Outcome | None = None
-        self._saved = ""
+        self._pretended: list[Message] = []
+        self.saved = ""
         self.max_steps = max_steps
 
     def start(self, *script: ModelReply) -> "PausingRun":
@@ -60,30 +63,37 @@ class PausingRun:
                 expect(message is as_returned and _is_json(message), m.NOT_JSON, happened)
         return self
 
-    def pretend(self, *script: ModelReply) -> "PausingRun":
-        """As `start`, without the student's code, so that part 2 is graded by itself."""
+    def pretend(self, *script: ModelReply, **extra: Any) -> "PausingRun":
+        """As `start`, without the student's code. Each message gets the `extra` keys too."""
         self._steps = [self._step(reply) for reply in script]
         ending = self._ending()
         assert ending
-        self._outcome = replace(ending, messages=self._messages())
+        self._pretended = [{**message, **extra} for message in self._messages()]
+        self._outcome = replace(ending, messages=self._pretended)
         return self
 
     def save(self) -> "PausingRun":
-        self._saved = self._play.student.run(save, self._outcome)
+        self.saved = self._play.student.run(save, self._outcome)
         try:
-            state = json.loads(self._saved)
+            state = json.loads(self.saved)
         except (TypeError, ValueError, RecursionError):
-            happened = f"save_run returned {show(self._saved)}, which is not a string of JSON."
+            happened = f"save_run returned {show(self.saved)}, which is not a string of JSON."
             raise Failed(m.NOT_JSON, happened) from None
-        happened = f"save_run returned {show(self._saved)}. The task, {self._task!r}, is not in it."
+        happened = f"save_run returned {show(self.saved)}. The task, {self._task!r}, is not in it."
         expect(holds(state, self._task), m.STATE_IN_MEMORY, happened)
         return self
 
+    def fork(self) -> "PausingRun":
+        """The run as it stands, so that its saved text can be resumed a second time."""
+        twin = copy.copy(self)
+        twin._steps = list(self._steps)
+        return twin
+
     def resume(self, answer: str, *script: ModelReply) -> "PausingRun":
         """The student's `resume_run` finishes the paused reply, and takes all of `script`."""
-        run = self._call("resume_run", script, saved=self._saved, answer=answer)
-        paused, saved = self._steps[-1], self._outcome
-        assert paused.halts and saved
+        run = self._call("resume_run", script, saved=self.saved, answer=answer)
+        paused = self._steps[-1]
+        assert paused.halts
         waiting = [as_run(bar.call) for bar in paused.barred]
         done = [r for step in self._steps for r in step.results if as_run(r.call) not in waiting]
         because = "it had its result before the pause"
@@ -93,6 +103,8 @@ class PausingRun:
         settled = [*paused.results, Request(paused.halts.call, "works", answer)]
         step = self._steps[-1] = self._step(paused.reply, settled)
         self._judge_pickup(run, settled[-1], step, step.runs[len(settled) :])
+        if not run.error:
+            _judge_keys(self._pretended, read_outcome(run).messages)
         before = count(len(self._steps), "step")
         try:
             self._judge(run, script)
@@ -101,8 +113,6 @@ class PausingRun:
                 failed.mistake = m.STEPS_RESET
                 failed.happened = f"The run had taken {before} when it paused. {failed.happened}"
             raise
-        if self._outcome:
-            _judge_extra_keys(saved.messages, self._outcome.messages)
         return self
 
     def _judge_pickup(self, run: Run, answered: Request, step: Step, rest: list[Request]) -> None:
@@ -171,11 +181,15 @@ class PausingRun:
         return messages
 
 
-def _judge_extra_keys(saved: list[Message], resumed: list[Message]) -> None:
+def _judge_keys(saved: list[Message], resumed: list[Any]) -> None:
+    """Each saved message that is back in its place has all its keys."""
     for number, (before, after) in enumerate(zip(saved, resumed, strict=False), 1):
-        if (data := before.get("provider_data")) and after.get("provider_data") != data:
-            happened = f'Message {number} was saved with "provider_data": {data}, and has lost it.'
-            raise Failed(m.STATE_ALTERED, happened)
+        if not isinstance(after, dict) or any(after.get(k) != before.get(k) for k in _IDENTITY):
+            return
+        for key, value in before.items():
+            if after.get(key) != value:
+                happened = f'Message {number} was saved with "{key}": {value!r}, and has lost it.'
+                raise Failed(m.STATE_ALTERED, happened)
 
 
 def _result(request: Request) -> Message:
