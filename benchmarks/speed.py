@@ -19,9 +19,9 @@ import nbformat
 
 from benchmarks import peers
 from benchmarks.timing import ROOT, Timing, median, run
-from grader.course.notebooks import run_in_kernel
 from grader.engine.processes import PORTABLE
 from grader.kit.notebook import UNATTENDED
+from grader.teaching.notebooks import run_in_kernel
 
 BIN = Path(sys.executable).parent
 GRADE = BIN / "grade"

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.course.course import find_course
+from grader.course.limits import Limits
 from grader.engine.grading import with_grader
-from grader.engine.limits import Limits
 from grader.engine.processes import Launcher
 from grader.submission.cells import Cell, Submission
 

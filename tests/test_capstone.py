@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from grader.course.notebooks import read_notebook, run_in_kernel
 from grader.kit.notebook import UNATTENDED
 from grader.submission.definitions import source_of
 from grader.submission.read import read_submission
+from grader.teaching.notebooks import read_notebook, run_in_kernel
 from tests.answers import edit, solution
 from tests.support import ROOT, submission, using_grader
 

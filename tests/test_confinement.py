@@ -19,9 +19,9 @@ import psutil
 import pytest
 
 from grader.course.course import PACKAGE, find_course
+from grader.course.limits import Limits
 from grader.engine.confinement import PORTABLE, Confinement, plan_confinement
 from grader.engine.grading import declared
-from grader.engine.limits import Limits
 from grader.engine.processes import Launcher
 from grader.engine.student import Student
 from grader.engine.worker import GraderFault, Worker

@@ -3,8 +3,8 @@
 import nbformat
 import pytest
 
-from grader.course.notebooks import run_in_kernel
 from grader.kit.notebook import UNATTENDED
+from grader.teaching.notebooks import run_in_kernel
 from tests.answers import edit
 from tests.answers.loops import KEEP, LOOP, START
 from tests.support import write_notebook

@@ -14,7 +14,7 @@ from typing import IO, Literal, Protocol
 
 from grader.classroom.results import Unplaced
 from grader.course.course import UsageError
-from grader.engine.limits import Limits
+from grader.course.limits import Limits
 
 Kind = Literal["file", "folder", "link", "other"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import IO
 
 from grader.classroom.results import MARKED, ClassResults
-from grader.classroom.text import no_formula, one_line
+from grader.report.text import no_formula, one_line
 
 Row = list[str | int]
 

@@ -4,8 +4,7 @@ from typing import IO
 from xml.etree import ElementTree
 
 from grader.classroom.results import ClassResults, Json, StudentResult
-from grader.classroom.text import one_line
-from grader.report.wording import printable
+from grader.report.text import one_line, printable
 
 _ELEMENTS = {
     "failed": "failure",

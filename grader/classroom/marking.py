@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.classroom.plan import Known, Marked, Plan
 from grader.classroom.results import Json, StudentResult, Unplaced
 from grader.classroom.staging import Staged, StagedFile, module_name
-from grader.course.finder import Choice, Finder
+from grader.engine.finder import Choice, Finder
 from grader.engine.grading import Grader
 from grader.kit.pictures import count
 from grader.submission.cells import Submission, Unreadable

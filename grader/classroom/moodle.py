@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import IO
 
 from grader.classroom.results import ClassResults, Person
-from grader.classroom.text import no_formula
 from grader.course.course import UsageError
+from grader.report.text import no_formula
 
 _IDENTIFIER = re.compile(r"\s*[^\W\d][^\d@]*?([0-9]+)\s*")
 _NUMBER = re.compile(r"\s*[0-9]+([.,][0-9]+)?\s*")

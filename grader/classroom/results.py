@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
-from grader.classroom.text import safe_file_name
 from grader.report.data import FORMAT, Report
+from grader.report.text import safe_file_name
 
 Json = dict[str, Any]
 

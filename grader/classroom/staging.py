@@ -14,8 +14,8 @@ from pathlib import Path
 from grader.classroom.download import DAMAGE, Entry
 from grader.classroom.results import Person, Unplaced
 from grader.classroom.roster import HandIn, is_code
-from grader.classroom.text import safe_file_name
-from grader.engine.limits import Limits
+from grader.course.limits import Limits
+from grader.report.text import safe_file_name
 
 _MOST_FILES = 300
 _DEEPEST = 10

@@ -14,9 +14,9 @@ from rich.text import Text
 from grader.classroom.outputs import Written
 from grader.classroom.results import STATUSES, ClassResults
 from grader.classroom.tally import Tally
-from grader.classroom.text import for_log
 from grader.kit.pictures import count, shorten
 from grader.report.terminal import make_console
+from grader.report.text import for_log
 
 _MOST_LINES = 8
 

@@ -11,7 +11,7 @@ import grader
 from grader.cli import author, classroom, one_exercise, student, teaching
 from grader.course.course import UsageError
 from grader.engine.worker import GraderFault
-from grader.report.wording import printable
+from grader.report.text import printable
 
 _USAGE = """grade                    your progress, and what to do next
        grade EXERCISE [FILE]    grade one exercise (also: grade 3, grade FILE)

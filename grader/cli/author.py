@@ -23,9 +23,9 @@ def add_commands(commands: Any) -> None:
 
 
 def build(arguments: argparse.Namespace) -> int:
-    from grader.course.notebooks import read_notebook, run_in_kernel, tidy, write_notebook
-    from grader.course.stubs import write_stub
-    from grader.course.verify import source_folder
+    from grader.teaching.notebooks import read_notebook, run_in_kernel, tidy, write_notebook
+    from grader.teaching.stubs import write_stub
+    from grader.teaching.verify import source_folder
 
     course = find_course()
     root = source_folder(course)
@@ -41,7 +41,7 @@ def build(arguments: argparse.Namespace) -> int:
 
 
 def verify(arguments: argparse.Namespace) -> int:
-    from grader.course import verify as proof
+    from grader.teaching import verify as proof
 
     course = find_course()
     ids = _chosen(course, arguments.exercises)
@@ -59,6 +59,6 @@ def verify(arguments: argparse.Namespace) -> int:
 
 
 def _chosen(course: Course, typed: list[str]) -> list[str]:
-    from grader.course.verify import own_exercises
+    from grader.teaching.verify import own_exercises
 
     return [course.exercise_id(name) for name in typed] or own_exercises(course)

@@ -97,7 +97,7 @@ def _exports(arguments: argparse.Namespace) -> "Exports":
 @contextlib.contextmanager
 def _harmless_errors() -> Iterator[None]:
     """An error's message may quote the name of a student or of their file."""
-    from grader.classroom.text import for_log
+    from grader.report.text import for_log
 
     try:
         yield

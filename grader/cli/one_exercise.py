@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def grade(grader: "Grader", exercise_id: str | None, path: Path | None, seed: int) -> Report:
     """Grade `path`, or the exercise's notebook in the workspace or in the folder `path`."""
-    from grader.course.finder import Finder, files_in
+    from grader.engine.finder import Finder, files_in
 
     finder, notes = Finder(grader.course), []
     if exercise_id is None:

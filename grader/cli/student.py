@@ -160,7 +160,7 @@ def _exercise_at_hand(course: Course) -> str | None:
 def _watch(grader: "Grader", folder: Path, only: str | None) -> None:
     import watchfiles
 
-    from grader.course.finder import Finder, files_in
+    from grader.engine.finder import Finder, files_in
     from grader.report.terminal import make_console
 
     if not folder.is_dir():

@@ -13,9 +13,9 @@ from grader.course.course import UsageError, find_course
 from grader.kit.pictures import count
 
 if TYPE_CHECKING:
-    from grader.course.release import Release
     from grader.engine.grading import Grader
     from grader.report.data import Report
+    from grader.teaching.release import Release
 
 
 def add_commands(commands: Any) -> None:
@@ -46,8 +46,8 @@ def add_commands(commands: Any) -> None:
 
 
 def new(arguments: argparse.Namespace) -> int:
-    from grader.course.generate import write_all
-    from grader.course.new_exercise import new_exercise, new_id
+    from grader.teaching.generate import write_all
+    from grader.teaching.new_exercise import new_exercise, new_id
 
     course = find_course()
     name = new_id(course, arguments.name, arguments.commands)
@@ -64,7 +64,7 @@ def new(arguments: argparse.Namespace) -> int:
 
 
 def release(arguments: argparse.Namespace) -> int:
-    from grader.course.generate import write_all
+    from grader.teaching.generate import write_all
 
     folder: Path = arguments.folder
     if (folder / "solutions").exists():
@@ -77,8 +77,8 @@ def release(arguments: argparse.Namespace) -> int:
 
 
 def workflow(arguments: argparse.Namespace) -> int:
-    from grader.course import workflows
-    from grader.course.generate import write_all
+    from grader.teaching import workflows
+    from grader.teaching.generate import write_all
 
     course = find_course()
     root = course.root or Path.cwd().resolve()
@@ -90,7 +90,7 @@ def workflow(arguments: argparse.Namespace) -> int:
 
 
 def gradescope(arguments: argparse.Namespace) -> int:
-    from grader.course.generate import write_all
+    from grader.teaching.generate import write_all
 
     path: Path = arguments.zip
     chosen = _release(arguments.exercise, arguments.checks)
@@ -125,7 +125,7 @@ def actions(arguments: argparse.Namespace) -> int:
 
 def _release(typed: list[str], checks: Path | None = None) -> "Release":
     from grader.classroom.private import private_checks
-    from grader.course.release import Release
+    from grader.teaching.release import Release
 
     course = find_course()
     ids = [course.exercise_id(name) for name in typed]

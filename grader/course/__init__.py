@@ -1,1 +1,1 @@
-"""A course on disk: finding it, copying it for students, and building and proving it."""
+"""A course on disk: its exercises and settings, and a student's workspace."""

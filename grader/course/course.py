@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import grader
-from grader.engine.limits import Limits
+from grader.course.limits import Limits
 from grader.submission.names import exercise_typed
 
 PACKAGE = Path(grader.__file__).parent

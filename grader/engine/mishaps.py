@@ -1,7 +1,7 @@
 """What can go wrong in any exercise: code that cannot be called, crashes, or never ends."""
 
+from grader.course.limits import Limits
 from grader.engine.exercise import Failed, Mistake
-from grader.engine.limits import Limits
 from grader.engine.observations import Raised
 from grader.engine.worker import Lost
 

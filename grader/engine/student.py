@@ -8,9 +8,9 @@ from typing import Any
 
 import cloudpickle
 
+from grader.course.limits import Limits
 from grader.engine import mishaps
 from grader.engine.exercise import Exercise, Failed, Mistake
-from grader.engine.limits import Limits
 from grader.engine.loading import Loaded
 from grader.engine.observations import Raised, observe
 from grader.engine.processes import Launcher

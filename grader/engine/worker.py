@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from grader.course.limits import Limits
 from grader.engine.confinement import Confinement
-from grader.engine.limits import Limits
 from grader.engine.observations import read_frames
 from grader.engine.processes import Launcher
 from grader.report.data import Frame

@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from grader.classroom.text import for_log
 from grader.report.data import Report
 from grader.report.terminal import report_text
-from grader.report.wording import STATUS, heading, printable, standing
+from grader.report.text import for_log, printable
+from grader.report.wording import STATUS, heading, standing
 
 _SUMMARY_BYTES = 1_000_000  # GitHub refuses a summary of over 1 MiB
 _MOST_ANNOTATIONS = 10

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from grader.report import wording
 from grader.report.data import Report
+from grader.report.text import printable
 
 
 def report_html(report: Report, footer: str = "") -> str:
@@ -29,7 +30,7 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        finalize=lambda value: wording.printable(value) if type(value) is str else value,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters["prose"] = _prose
     environment.globals.update(heading=wording.heading, standing=wording.standing)
@@ -38,5 +39,5 @@ def templates() -> Environment:
 
 def _prose(text: str) -> Markup:
     """Escaped text, in which `code` is set as code."""
-    escaped = str(escape(wording.printable(text)))
+    escaped = str(escape(printable(text)))
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escaped))

@@ -13,7 +13,8 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.report.data import Comparison, Diagnosis, Report
-from grader.report.wording import STATUS, Progress, heading, printable, standing, when_saved
+from grader.report.text import printable
+from grader.report.wording import STATUS, Progress, heading, standing, when_saved
 
 _WIDEST = 80
 _COLOURS = {"passed": "green", "failed": "red", "not-started": "default"}

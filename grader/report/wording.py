@@ -1,6 +1,5 @@
 """What every format says about a report, in the same words."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -14,16 +13,6 @@ STATUS = {
     "unreadable": "unreadable",
     "grader-error": "grader error",
 }
-
-# Control characters, text-direction overrides, and halves of surrogate pairs.
-_UNSAFE = re.compile(
-    "[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-
-
-def printable(text: str) -> str:
-    """Student text with anything that could steer a terminal or break a file spelt out."""
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def heading(report: Report) -> str:

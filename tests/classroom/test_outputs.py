@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from bs4 import BeautifulSoup
 
-from grader.classroom.text import for_log, no_formula, safe_file_name
+from grader.report.text import for_log, no_formula, safe_file_name
 from tests.answers import edit
 from tests.classroom.classes import (
     GOOD,

@@ -7,7 +7,7 @@ import pytest
 
 from grader.classroom.download import open_download
 from grader.course.course import UsageError
-from grader.engine.limits import Limits
+from grader.course.limits import Limits
 from tests.classroom.classes import (
     GOOD,
     NAME,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.course.wheel import WHEEL
+from grader.teaching.wheel import WHEEL
 from tests.support import ROOT, grade, write_notebook
 from tests.teaching.courses import PRIVATE, RIGHT_CLIP, SOLVED, contents, refusal, succeed
 

@@ -11,9 +11,9 @@ import pytest
 import yaml
 
 from grader.course.course import find_course
-from grader.course.wheel import WHEEL
-from grader.course.workflows import PLACES, workflow
 from grader.engine.confinement import plan_confinement
+from grader.teaching.wheel import WHEEL
+from grader.teaching.workflows import PLACES, workflow
 from tests.support import ROOT, write_notebook
 from tests.teaching.courses import ASCII_ONLY, NEVER_CUTS, RIGHT_CLIP, refusal, succeed
 

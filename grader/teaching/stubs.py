@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.course.course import UsageError
-from grader.course.notebooks import read_notebook, tidy, write_notebook
+from grader.teaching.notebooks import read_notebook, tidy, write_notebook
 
 _REGION = re.compile(r"^( *)### BEGIN SOLUTION\n(?s:.*?)^ *### END SOLUTION *(?:\n|\Z)", re.M)
 _STAMP = "agent-loop-lab"

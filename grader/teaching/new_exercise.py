@@ -6,9 +6,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 from grader.course.course import PACKAGE, Course, UsageError
-from grader.course.generate import Files, render
-from grader.course.stubs import write_stub
 from grader.submission.names import exercise_typed
+from grader.teaching.generate import Files, render
+from grader.teaching.stubs import write_stub
 
 
 def new_id(course: Course, typed: str, commands: Collection[str]) -> str:

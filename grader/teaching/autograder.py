@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.classroom.results import Json, read_results
 from grader.course.course import find_course
-from grader.report import gradescope
+from grader.teaching import gradescope
 
 # Named as Moodle would, so that the student's own subfolders are never taken for a class.
 _STUDENT = "student_0_assignsubmission_file"

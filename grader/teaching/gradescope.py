@@ -6,7 +6,8 @@ from dataclasses import replace
 from grader.classroom.results import Json, StudentResult
 from grader.report.data import Report
 from grader.report.terminal import report_text
-from grader.report.wording import heading, printable
+from grader.report.text import printable
+from grader.report.wording import heading
 
 
 def results(student: StudentResult) -> Json:

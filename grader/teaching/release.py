@@ -8,15 +8,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from grader.course.course import PACKAGE, Course, UsageError
-from grader.course.generate import Files, render
 from grader.course.guide import lesson_in
-from grader.course.wheel import WHEEL, wheel, zipped
+from grader.course.limits import Limits
 from grader.course.workspace import PRISTINE, course_files
 from grader.engine.grading import Grader, new_seed
-from grader.engine.limits import Limits
 from grader.engine.worker import GraderFault
 from grader.report.data import Report
 from grader.report.wording import standing
+from grader.teaching.generate import Files, render
+from grader.teaching.wheel import WHEEL, wheel, zipped
 
 
 @dataclass(frozen=True)

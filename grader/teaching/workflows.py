@@ -4,8 +4,8 @@ from pathlib import Path
 
 from grader.classroom.private import private_checks
 from grader.course.course import Course, UsageError, material
-from grader.course.generate import Files, render
-from grader.course.wheel import WHEEL, wheel
+from grader.teaching.generate import Files, render
+from grader.teaching.wheel import WHEEL, wheel
 
 PLACES = {"github": ".github/workflows/grade-class.yml", "gitlab": ".gitlab-ci.yml"}
 

@@ -7,16 +7,18 @@ import base64
 import hashlib
 import importlib.metadata
 import io
+import re
 import stat
 import tomllib
 import zipfile
 
 import grader
 from grader.course.course import PACKAGE
-from grader.course.generate import Files
+from grader.teaching.generate import Files
 
 NAME = "agent-loop-lab"
 
+_OTHER_EXTRA = re.compile(r"extra == .(?!models)")
 _STEM = f"agent_loop_lab-{grader.__version__}"
 WHEEL = f"vendor/{_STEM}-py3-none-any.whl"
 """Where a generated folder keeps the wheel."""
@@ -77,7 +79,7 @@ def _about() -> tuple[str, list[str], str]:
         licence = source.with_name("LICENSE").read_text("utf-8")
         return project["requires-python"], project["dependencies"] + models, licence
     installed = importlib.metadata.distribution(NAME)
-    needed = [line for line in installed.requires or [] if not line.endswith(("'dev'", '"dev"'))]
+    needed = [line for line in installed.requires or [] if not _OTHER_EXTRA.search(line)]
     licence = installed.read_text("licenses/LICENSE") or ""
     return installed.metadata["Requires-Python"], needed, licence
 

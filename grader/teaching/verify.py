@@ -7,12 +7,12 @@ from pathlib import Path
 
 from grader.course.course import Course, UsageError
 from grader.course.guide import lesson_in
-from grader.course.notebooks import read_notebook, run_in_kernel
-from grader.course.stubs import in_step
 from grader.engine.grading import Grader, declared, new_seed
 from grader.engine.worker import GraderFault
 from grader.kit.notebook import UNATTENDED
 from grader.report.wording import standing
+from grader.teaching.notebooks import read_notebook, run_in_kernel
+from grader.teaching.stubs import in_step
 
 
 def source_folder(course: Course) -> Path:
