@@ -18,6 +18,8 @@ class Resource:
     snippet: str = ""
     status: int = 200
     content_type: str = "text/html; charset=utf-8"
+    """If this is empty, the header is left out."""
+    encoding: str = "utf-8"
     moved_to: str = ""
     seconds: float = 0
     """How long the answer takes."""

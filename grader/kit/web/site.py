@@ -53,10 +53,12 @@ class Web(httpx.AsyncBaseTransport):
             self._open_requests -= 1
         if resource.raises:
             raise resource.raises
-        headers = {"content-type": resource.content_type}
-        if resource.moved_to:
-            headers["location"] = resource.moved_to
-        return httpx.Response(resource.status, headers=headers, text=resource.body)
+        headers = {"content-type": resource.content_type, "location": resource.moved_to}
+        return httpx.Response(
+            resource.status,
+            headers={name: value for name, value in headers.items() if value},
+            content=resource.body.encode(resource.encoding),
+        )
 
     def _search(self, params: httpx.QueryParams) -> httpx.Response:
         if params.get("format") != "json":
