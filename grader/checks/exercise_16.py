@@ -7,7 +7,7 @@ import pytest
 
 from grader.checks import Exercise, Failed, Scene, Student, compare, expect, show
 from grader.checks.research import mistakes
-from grader.checks.research.bench import Bench
+from grader.checks.research.bench import PRINTING, Bench
 from grader.checks.research.loop_checks import LoopChecks
 from grader.checks.research.reading_checks import FetchChecks, ReadChecks, SearchChecks
 from grader.checks.research.writing_checks import ReportChecks, SummaryChecks
@@ -88,7 +88,8 @@ class TestReport(ReportChecks):
 def test_defects(bench: Bench, scene: Scene) -> None:
     """A defect under a tool reaches the tool's caller."""
     bench.use("fetch_pages", [bench.publish()]).result(list)
-    for defect in (RuntimeError(scene.phrase()), KeyError(scene.phrase())):
+    for kind in (RuntimeError, KeyError, ValueError):
+        defect = kind(scene.phrase())
         bench.site[bench.search_url] = Resource(raises=defect)
         for use in [
             bench.use("search_web", "ferry"),
@@ -136,8 +137,13 @@ def test_registry(student: Student, bench: Bench) -> None:
 
 
 def _header(spec: dict[str, Any]) -> str:
-    names = ", ".join(sorted(spec["input_schema"].get("properties", {})))
+    parameters = sorted(spec["input_schema"].get("properties", {}).items())
+    names = ", ".join(name + " of no type" * _is_untyped(schema) for name, schema in parameters)
     return f"{spec['name']}({names})" + ", with no description" * (not spec["description"])
+
+
+def _is_untyped(schema: dict[str, Any]) -> bool:
+    return not schema.keys() & {"type", "anyOf", "$ref"}
 
 
 class TestLoop(LoopChecks):
@@ -184,8 +190,9 @@ def test_whole_agent(whole_run: tuple[Facts, dict[str, Any]]) -> None:
     expect(cited == wanted, mistakes.PARTS_DISAGREE, happened, compare("Sources", wanted, cited))
 
 
-def test_quiet(whole_run: tuple[Facts, dict[str, Any]]) -> None:
+def test_quiet(student: Student, whole_run: tuple[Facts, dict[str, Any]]) -> None:
     """The whole agent works without printing."""
     run = whole_run[1]
     expect(not run["printed"], mistakes.PRINTS, f"One run printed {show(run['printed'], 200)}.")
+    expect(PRINTING not in student.memory, mistakes.PRINTS, student.memory.get(PRINTING, ""))
     _report_of(run["outcome"])

@@ -47,7 +47,9 @@ def _new_job(site: Site, summarizer: Any, **fields: Any) -> tuple[Any, Any]:
     from grader.kit.web.site import Web
 
     web = Web(site)
-    return web, Job(web.client(), summarizer, **fields)
+    job = Job(web.client(), summarizer, **fields)
+    job.client.max_redirects = 3  # so that a circle of redirects ends soon
+    return web, job
 
 
 def _ending(ending: Attempt, planted: list[Any]) -> dict[str, Any]:
@@ -61,10 +63,19 @@ async def use_tool(
     """Call one tool on a new job with these `fields`."""
     summarizer = Watched(summaries)
     web, job = _new_job(site, summarizer, **fields)
-    ending = await _call(getattr(code, name), job, *args)
+    methods = set()
+
+    async def note_method(request: Any) -> None:
+        methods.add(request.method)
+
+    job.client.event_hooks["request"].append(note_method)
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        ending = await _call(getattr(code, name), job, *args)
     return {
         **_ending(ending, [*summaries, *(resource.raises for resource in site.values())]),
         "requests": web.requests,
+        "methods": methods,
+        "printed": printed.getvalue(),
         "most_at_once": web.most_at_once,
         "closed": job.client.is_closed,
         "found": job.found,
@@ -102,8 +113,12 @@ async def run_loop(
         return outcomes[item]
 
     model = Watched(script)
-    tools = dict.fromkeys(["search_web", "fetch_pages", "write_report"], tool)
-    with _listening() as events:
+    tools = dict.fromkeys(["search_web", "fetch_pages", "write_report", "write_report_draft"], tool)
+    with (
+        _listening() as events,
+        _watching_why_stop(code.research, model) as asked,
+        contextlib.redirect_stdout(io.StringIO()) as printed,
+    ):
         ending = await _call(code.research, model, tools, question, *limits)
     if isinstance(messages := getattr(ending.value, "messages", None), list):
         messages[:] = map(as_message, messages)
@@ -113,6 +128,8 @@ async def run_loop(
         "sent": model.sent(),
         "blocked": model.blocked,
         "events": events,
+        "asked": asked,
+        "printed": printed.getvalue(),
     }
 
 
@@ -128,6 +145,31 @@ async def run_agent(code: Any, site: Site, question: str) -> dict[str, Any]:
     if ending.error:
         raise ending.error
     return {"outcome": ending.value, "requests": web.requests, "printed": printed.getvalue()}
+
+
+@contextlib.contextmanager
+def _watching_why_stop(research: Any, model: Watched) -> Iterator[list[list[Any]]]:
+    """Collects the step, `terminal` and `steps_left` of each call of the notebook's `why_stop`."""
+    asked: list[list[Any]] = []
+    names = getattr(research, "__globals__", {})
+    why_stop = names.get("why_stop")
+    if not inspect.isfunction(why_stop):
+        yield asked
+        return
+    signature = inspect.signature(why_stop)
+
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        reason = why_stop(*args, **kwargs)
+        given = signature.bind(*args, **kwargs).arguments
+        if {"terminal", "steps_left"} <= given.keys():
+            asked.append([len(model.seen), given["terminal"], given["steps_left"]])
+        return reason
+
+    names["why_stop"] = watched
+    try:
+        yield asked
+    finally:
+        names["why_stop"] = why_stop
 
 
 @contextlib.contextmanager

@@ -42,7 +42,7 @@ async def search_web(job, query):
     try:
         url = httpx.URL(job.search_url, params={"format": "json", "q": query})
         hits = json.loads((await job.client.get(url)).raise_for_status().text)["results"]
-    except (httpx.HTTPError, json.JSONDecodeError):
+    except (httpx.HTTPError, httpx.InvalidURL, json.JSONDecodeError):
         raise ToolError("Search is down")
     out = []
     for hit in hits[:5]:
@@ -61,8 +61,8 @@ async def fetch_pages(job, urls):
             out.append({"url": url, "error": type(got).__name__ if got else "not allowed"})
         elif isinstance(got, Exception):
             raise got
-        elif got.status_code != 200 or "html" not in got.headers["content-type"]:
-            out.append({"url": url, "error": f"{got.status_code} {got.headers['content-type']}"})
+        elif got.status_code > 399 or got.headers.get("content-type", "")[:9] != "text/html":
+            out.append({"url": url, "error": f"{got.status_code}, or not HTML"})
         else:
             job.pages[url] = read_page(got.text)
             out.append({**job.pages[url], "url": url, "text": job.pages[url]["text"][:3000]})
@@ -207,13 +207,16 @@ _EDITS = {
         ('get_text(" ")', "get_text()"),
         ('"text": words_in(soup)', '"text": soup.get_text(" ", strip=True)'),
         ('"nav", "footer"', '"nav", "footer", "header"'),
+        ('"nav", "footer"', '"nav", "footer", "form"'),
         ('"text": words_in(soup)', '"text": words_in(soup)[:3000]'),
     ],
     "client-misused": [
         ("job.client.get(", "Web().client().get("),
         ("    if response.is_error:", "    await job.client.aclose()\n    if response.is_error:"),
     ],
+    "not-a-get": [("job.client.get(", "job.client.post(")],
     "wrong-search-request": [
+        ('"q": query', '"q": query.strip()'),
         (
             'job.search_url, {"q": query, "format": "json"}',
             'f"{job.search_url}?format=json&q={query}"',
@@ -231,17 +234,24 @@ _EDITS = {
         (RECORD, 'job.found.update(result["url"] for result in response.json()["results"])'),
     ],
     "fetches-any-url": [
+        ("if url not in job.found:", 'if url.rstrip("/") not in job.found:'),
+        ("if url not in job.found:", 'if url.split("#")[0] not in job.found:'),
+        ("if url not in job.found:", "if url.lower() not in map(str.lower, job.found):"),
+        ("if url not in job.found:", "if job.found and url not in job.found:"),
         ("if url not in job.found:", "if False:"),
         ("if url not in job.found:", 'if url.split("?")[0] not in job.found:'),
         ("if url not in job.found:", "if not url.startswith(tuple(job.found)):"),
         ("if url not in job.found:", "if url not in job.found and await get(job, url):"),
     ],
     "error-page-read": [
+        ('"content-type", ""', '"content-type", "text/html"'),
+        ('.startswith("text/html")', '.count("html")'),
         ("if response.is_error:", "if False:"),
         ("if response.is_error:", "if response.is_error and response.status_code != 403:"),
         ('.startswith("text/html")', '.startswith("text/")'),
     ],
     "failure-escapes": [
+        ("except ValueError as error", "except json.JSONDecodeError as error"),
         (CAUGHT, "except httpx.TimeoutException as error"),
         (CAUGHT, "except httpx.HTTPError as error"),
         (CAUGHT, "except (httpx.TransportError, httpx.InvalidURL) as error"),
@@ -256,6 +266,11 @@ _EDITS = {
     ],
     "redirect-not-followed": [(", follow_redirects=True", "")],
     "error-not-reported": [
+        (
+            "    if response.is_error:",
+            '    if "text/plain" in response.headers.get("content-type", ""):\n'
+            '        raise ToolError("Not HTML.")\n    if response.is_error:',
+        ),
         ('f"The request failed with {error!r}."', "str(error)"),
         ("{response.status_code} ", ""),
         ("{', '.join(unread)}", "{unread[0]}"),
@@ -271,6 +286,9 @@ _EDITS = {
         ("clip(job.pages[url]['text'], SUMMARY_LIMIT)", "job.pages[url]['text']"),
     ],
     "wrong-pages": [
+        ("for url in urls))", "for url in dict.fromkeys(urls)))"),
+        ("= await download(job, url)", "= job.pages.get(url) or await download(job, url)"),
+        ("read_page(response.text)", 'read_page(response.content.decode(errors="ignore"))'),
         (
             GATHER,
             "return [await f for f in asyncio.as_completed([fetch_one(job, u) for u in urls])]",
@@ -280,8 +298,19 @@ _EDITS = {
             GATHER.replace("return", "got =") + '\n    return [g for g in got if "text" in g]',
         ),
     ],
-    "fetched-in-turn": [(GATHER, "return [await fetch_one(job, url) for url in urls]")],
+    "fetched-in-turn": [
+        (GATHER, "return [await fetch_one(job, url) for url in urls]"),
+        (
+            GATHER,
+            "got = await asyncio.gather(*(fetch_one(job, url) for url in urls[:10]))\n"
+            "    return got + (await fetch_pages(job, urls[10:]) if urls[10:] else [])",
+        ),
+    ],
     "page-not-kept": [
+        (
+            "page = job.pages[url] = await download(job, url)",
+            "job.pages.setdefault(url, page := await download(job, url))",
+        ),
         ("page = job.pages[url] = await", "page = await"),
         (
             '    return {"url": url, "title": page',
@@ -318,7 +347,10 @@ _EDITS = {
         ("if not cited or re", "if re"),
         (r'r"\[\d+\]"', r'r"\[\d\]"'),
     ],
-    "good-args-rejected": [(r'r"\[\d+\]"', r'r"\[\w+\]"')],
+    "good-args-rejected": [
+        (r'r"\[\d+\]"', r'r"\[\w+\]"'),
+        ("if response.is_error:", "if response.status_code != 200:"),
+    ],
     "wrong-references": [
         ("list(dict.fromkeys(CITATION.findall(body)))", "CITATION.findall(body)"),
         ("list(dict.fromkeys(CITATION.findall(body)))", "sorted(set(CITATION.findall(body)))"),
@@ -326,6 +358,8 @@ _EDITS = {
         ('job.pages[url]["title"], "url"', 'url, "url"'),
     ],
     "wrong-word-count": [
+        ("any(map(str.isalnum, piece))", 'bool(re.search("[A-Za-z0-9]", piece))'),
+        ("any(map(str.isalnum, piece))", r'bool(re.search(r"\w", piece))'),
         ('CITATION.sub("", body).split()', "body.split()"),
         ('CITATION.sub("", body).split()', 'CITATION.sub("", body).split(" ")'),
         ("sum(any(map(str.isalnum, piece)) for piece in pieces)", "len(pieces)"),
@@ -336,6 +370,7 @@ _EDITS = {
         ("MethodType(tool, job)", "tool", "job: Job", "job"),
     ],
     "wrong-registry": [
+        ("urls: list[str]", "urls"),
         ("fetch_pages, summarize_page, write_report)", "fetch_pages, write_report)"),
         (
             "    registry = Registry()\n",
@@ -368,6 +403,8 @@ _EDITS = {
         ),
     ],
     "wrong-calls-run": [
+        ('any(call["name"] == TERMINAL', 'any(TERMINAL in call["name"]'),
+        ("len(calls) > 1", "len(calls) == 2"),
         ("max_steps - step,", "max_steps - step - 1,"),
         ("elif len(calls) > 1 and", "elif False and"),
         ('any(call["name"] == TERMINAL for call in calls)', 'calls[0]["name"] == TERMINAL'),
@@ -381,23 +418,48 @@ _EDITS = {
         ("bool(calls) and is_repeating(messages)", "False"),
         ('messages[-1]["content"], step)', "reply.text, step)"),
     ],
+    "why-stop-misled": [
+        ("why_stop(reply, TERMINAL,", "why_stop(reply, None,"),
+        ("max_steps - step,", "step - 1,"),
+    ],
     "budget-ignored": [("trim(messages, budget)", "messages")],
+    "repeat-trimmed-away": [("is_repeating(messages)", "is_repeating(trim(messages, budget))")],
+    "defect-wrapped": [
+        (
+            GATHER,
+            "async with asyncio.TaskGroup() as group:\n"
+            "        tasks = [group.create_task(fetch_one(job, url)) for url in urls]\n"
+            "    return [task.result() for task in tasks]",
+        )
+    ],
     "defect-swallowed": [
+        (CAUGHT, "except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error"),
         (CAUGHT, "except Exception as error"),
         ("except ModelError as error", "except Exception as error"),
     ],
     "wrong-log": [
+        (
+            'if result.get("is_error") else',
+            'if result.get("is_error") or "Error" in str(result) else',
+        ),
         ('"error" if result.get("is_error") else "ok"', '"ok"'),
         ('end("limit", None, max_steps)', 'Outcome("limit", None, max_steps, messages)'),
     ],
     "prints": [
+        ("    if stop_reason:\n", "    if stop_reason:\n        print(stop_reason)\n"),
+        (
+            "    except ModelError as error:\n",
+            "    except ModelError as error:\n        print(error)\n",
+        ),
         (
             "    except ToolError as error:\n",
             "    except ToolError as error:\n        print(error)\n",
-        )
+        ),
     ],
     "no-report": [("urls: list[str]", "urls: list[int]")],
     "crash": [
+        ('.headers.get("content-type", "")', '.headers["content-type"]'),
+        ('"content": request}', '"content": request.format(question=question)}'),
         ('words_in(soup.title) if soup.title else ""', "words_in(soup.title)"),
         ('result.get("content", "")', 'result["content"]'),
     ],

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.checks import Failed, Mistake, Raised, Scene, Student, crashed, expect, show
+from grader.checks.async_tools.mistakes import DEFECT_WRAPPED
 from grader.checks.loop.mistakes import DEFECT_SWALLOWED
 from grader.checks.research import mistakes
 from grader.kit.web.pages import Resource
 from grader.stage.research_runs import Site, use_tool
 
 Page = dict[str, str]
+
+PRINTING = "printing"
+"""The key in `student.memory` of a sentence about the first call that printed."""
 
 
 @dataclass(frozen=True)
@@ -20,15 +24,22 @@ class Ending:
     value: Any
     error: Raised | None
     error_is_planted: bool
+    printed: str
 
     @property
     def did(self) -> str:
         return f"raised {self.error!r}" if self.error else f"returned {show(self.value)}"
 
+    def note_printing(self, student: Student) -> None:
+        """Printing costs only the last check, whichever call did it."""
+        if self.printed:
+            student.memory.setdefault(PRINTING, f"`{self.name}` printed {show(self.printed, 200)}.")
+
     def require_defect(self, defect: Exception) -> None:
+        wrapped = self.error and self.error.is_a("ExceptionGroup")
         expect(
             self.error_is_planted,
-            DEFECT_SWALLOWED,
+            DEFECT_WRAPPED if wrapped else DEFECT_SWALLOWED,
             f"{defect!r} was raised under `{self.name}`, which {self.did}.",
         )
 
@@ -38,6 +49,7 @@ class Use(Ending):
     """One call of a tool, and the job and the web after it."""
 
     requests: list[str]
+    methods: list[str]
     most_at_once: int
     closed: bool
     found: list[str]
@@ -97,7 +109,9 @@ class Bench:
     def publish(self, page: Page | None = None, **resource: Any) -> str:
         """Put a page on the site, as one that a search has returned."""
         page, url = page or self.page(), self.url()
-        html = f"<html><title>{page['title']}</title><body><p>{page['text']}</p></body></html>"
+        html = f"<title>{page['title']}</title><p>{page['text']}</p>"
+        if encoding := resource.get("encoding"):
+            html = f'<meta charset="{encoding}">{html}'
         self.site[url] = Resource(html, **resource)
         self.found.add(url)
         return url
@@ -114,5 +128,6 @@ class Bench:
         use = Use(
             name, **self._student.run(use_tool, name, args, self.site, summaries or [], fields)
         )
+        use.note_printing(self._student)
         expect(not use.closed, mistakes.CLIENT_MISUSED, f"`{name}` closed `job.client`.")
         return use

@@ -25,6 +25,7 @@ class Run(Ending):
     sent: list[list[Any]]
     blocked: bool
     events: list[Any]
+    asked: list[list[Any]]
 
     def outcome(self) -> Snapshot:
         if self.error and not self.error.is_a("ScriptStopped"):
@@ -59,6 +60,11 @@ class Story:
     def ask(self, name: str = "search_web", gives: Any = None) -> ModelReply:
         return ModelReply(self.scene.phrase(), [self.call(name, gives)])
 
+    def repeat(self, gives: Any = None) -> list[ModelReply]:
+        """Three replies that make the same call."""
+        call = self.call(gives=gives)
+        return [ModelReply("", [{**call, "id": self.scene.call_id()}]) for _ in range(3)]
+
     def result(self, reply: ModelReply) -> Any:
         return self.outcomes[reply.tool_calls[0]["args"]["item"]]
 
@@ -67,7 +73,9 @@ class Story:
         script = [*script, *(self.ask() for _ in range(_SPARE_REPLIES))]
         limits = max_steps, budget
         seen = self.student.run(run_loop, script, self.outcomes, self.questions[-1], limits)
-        return Run("research", **seen)
+        run = Run("research", **seen)
+        run.note_printing(self.student)
+        return run
 
     def ends(
         self,
@@ -86,13 +94,14 @@ class Story:
         if reason == "limit" and script and not declined and not self._ran(run, script[-1]):
             declined = None if script[-1].tool_calls[0]["name"] == "write_report" else script[-1]
         if len(run.sent) == len(script) or declined:
-            self._require_calls(run, taken, declined)
+            self._require_calls(run, taken, declined, max_steps)
+        limits = f"max_steps={max_steps}" + f" and budget={budget}" * (budget < _ROOMY)
         wanted = reason, answer, len(script)
         got = outcome.reason, outcome.answer, outcome.steps
         expect(
             got == wanted and len(run.sent) == len(script),
             mistakes.WRONG_ENDING,
-            f"With max_steps={max_steps}, {_told(script)}. The reason, answer and steps should be "
+            f"With {limits}, {_told(script)}. The reason, answer and steps should be "
             f"{wanted}. You gave {show(got, 200)}, after {count(len(run.sent), 'model call')}.",
         )
         history = self._history(script, declined)
@@ -117,7 +126,9 @@ class Story:
     def _ran(self, run: Run, reply: ModelReply) -> bool:
         return any(call["args"]["item"] in run.ran for call in reply.tool_calls)
 
-    def _require_calls(self, run: Run, taken: list[ModelReply], declined: Any) -> None:
+    def _require_calls(
+        self, run: Run, taken: list[ModelReply], declined: Any, max_steps: int
+    ) -> None:
         calls = [call for reply in taken for call in reply.tool_calls]
         due = [call for reply in taken if reply is not declined for call in reply.tool_calls]
         due = [call for call in due if call["name"] != "invented"]
@@ -127,8 +138,8 @@ class Story:
             expect(
                 times == wanted,
                 mistakes.WRONG_CALLS_RUN,
-                f"In this run, {_told(taken)}. {describe_call(call)} should have run "
-                f"{count(wanted, 'time')}, and ran {count(times, 'time')}.",
+                f"With max_steps={max_steps}, {_told(taken)}. {describe_call(call)} should have "
+                f"run {count(wanted, 'time')}, and ran {count(times, 'time')}.",
             )
 
     def _history(self, script: list[ModelReply], declined: ModelReply | None) -> list[Message]:
@@ -171,7 +182,9 @@ def _require_messages(title: str, wanted: list[Any], got: list[Any], mistake: An
 def _busy_run(story: Story) -> tuple[list[ModelReply], Run]:
     """Several calls, failures among them, a refused report and then a good one."""
     down = story.call("fetch_pages", ToolError(story.scene.phrase()))
-    several = ModelReply("", [story.call(), down, story.call("invented"), story.call(gives="")])
+    alarming = story.call(gives=f"Error: {story.scene.phrase()} failed")
+    lookalike = story.call("write_report_draft", gives="")
+    several = ModelReply("", [alarming, down, story.call("invented"), lookalike])
     refused = story.ask("write_report", ToolError(story.scene.phrase()))
     script = [several, refused, story.ask("write_report")]
     return script, story.ends(script, "finished", story.result(script[-1]))
@@ -181,6 +194,17 @@ def _crowded_run(story: Story, *names: str) -> tuple[list[ModelReply], Run]:
     crowded = ModelReply("", [story.call(name) for name in names])
     script = [crowded, story.ask("write_report")]
     return script, story.ends(script, "finished", story.result(script[-1]), crowded)
+
+
+def _require_why_stop_told(run: Run, max_steps: int) -> None:
+    """The stand-in overlooks arguments with which the real `why_stop` would end this run early."""
+    for step, terminal, steps_left in run.asked:
+        expect(
+            steps_left != 0 or (step, terminal) == (max_steps, "write_report"),
+            mistakes.STOP_MISLED,
+            f"On step {step} of {max_steps}, `why_stop` was given terminal={show(terminal)} and "
+            "steps_left=0.",
+        )
 
 
 class LoopChecks:
@@ -200,6 +224,7 @@ class LoopChecks:
         _crowded_run(story, "fetch_pages", "write_report")
         _crowded_run(story, "write_report", "search_web")
         _crowded_run(story, "write_report", "write_report")
+        _crowded_run(story, "search_web", "write_report", "fetch_pages")
 
     @pytest.mark.points(2)
     def test_stops(self, story: Story, scene: Scene) -> None:
@@ -209,16 +234,16 @@ class LoopChecks:
         cut = ModelReply(scene.phrase(), [story.call("write_report")], cut_off=True)
         story.ends([story.ask(), cut], "cut-off", None, cut)
         story.ends([ModelReply(scene.phrase(), cut_off=True)], "cut-off")
-        call = story.call()
-        again = [ModelReply("", [{**call, "id": scene.call_id()}]) for _ in range(3)]
+        again = story.repeat()
         story.ends(again, "repeating", None, again[-1])
 
     def test_limit(self, story: Story, scene: Scene) -> None:
         """`research` makes at most `max_steps` model calls, and a report on the last one counts."""
         for limit in (3, 1, 0):
             story.ends([story.ask() for _ in range(limit)], "limit", max_steps=limit)
-        report = story.ask("write_report")
-        story.ends([story.ask(), report], "finished", story.result(report), max_steps=2)
+        script = [*(story.ask() for _ in range(3)), story.ask("write_report")]
+        run = story.ends(script, "finished", story.result(script[-1]), max_steps=4)
+        _require_why_stop_told(run, max_steps=4)
         story.ends([story.ask("write_report", ToolError("No."))], "limit", max_steps=1)
         story.ends([scene.answer], "answered", scene.answer.text, max_steps=1)
 
@@ -238,6 +263,13 @@ class LoopChecks:
                 f"and the newest steps that fit. It was sent {count(len(sent), 'message')}, of "
                 f"{count_tokens(sent)} tokens.",
             )
+        again = story.repeat(scene.phrase().ljust(2000, "."))
+        expect(
+            len(story.run(again, budget=700).sent) == 3 or len(story.run(again).sent) != 3,
+            mistakes.REPEAT_TRIMMED,
+            "The model made the same call three times. You stopped it with a large budget, and "
+            "not with one that holds a single step.",
+        )
 
     def test_model_in_thread(self, story: Story, scene: Scene) -> None:
         """`research` invokes its model in a thread."""
@@ -253,11 +285,14 @@ class LoopChecks:
 
     def test_log(self, story: Story, scene: Scene) -> None:
         """`research` logs each result, and then how the run ended."""
-        cut = ModelReply("", [story.call()], cut_off=True)
+        cut, again = ModelReply("", [story.call()], cut_off=True), story.repeat()
+        last = story.ask()
         for script, run in [
             _busy_run(story),
             _crowded_run(story, "search_web", "write_report"),
             ([cut], story.ends([cut], "cut-off", None, cut)),
+            (again, story.ends(again, "repeating", None, again[-1])),
+            ([last], story.ends([last], "limit", max_steps=1)),
             ([], story.ends([scene.answer], "answered", scene.answer.text)),
             ([], story.ends([], "limit", max_steps=0)),
         ]:

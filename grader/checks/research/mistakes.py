@@ -1,6 +1,7 @@
 """The mistakes that can be made in the research agent: a tool's first, then the loop's."""
 
 from grader.checks import CRASH, Mistake
+from grader.checks.async_tools.mistakes import DEFECT_WRAPPED
 from grader.checks.loop.mistakes import DEFECT_SWALLOWED, HISTORY_SHARED
 
 WRONG_SHAPE = Mistake(
@@ -33,6 +34,12 @@ CLIENT_MISUSED = Mistake(
     "The job's client is not used, or is closed",
     "The client belongs to the caller, who chose its timeout and its web, and will use it again.",
     "Is each request reached, and made on `job.client`? Mind that `async with` closes a client.",
+)
+WRONG_METHOD = Mistake(
+    "not-a-get",
+    "A request is not a GET",
+    "A GET only reads. A site may refuse any other method, or take it for an order.",
+    "Which method of `job.client` do you call?",
 )
 WRONG_QUERY = Mistake(
     "wrong-search-request",
@@ -87,7 +94,7 @@ OBEYS_PAGE = Mistake(
     "The agent fetches an address that no search returned",
     "A page can order the model to fetch an address with your user's words in it. The request "
     "itself is the leak, whatever comes back.",
-    "Is the whole URL looked up in `job.found`, and before the request is sent?",
+    "Is the URL looked up in `job.found` just as it is, every time, before the request is sent?",
 )
 WRONG_PAGES = Mistake(
     "wrong-pages",
@@ -99,7 +106,7 @@ IN_TURN = Mistake(
     "fetched-in-turn",
     "Pages wait for each other",
     "The agent then waits for the sum of all the sites' delays, and not just for the slowest.",
-    "An `await` inside a `for` finishes one request before it starts the next.",
+    "What does a request wait for before it starts: an `await` inside a `for`, or a limit?",
 )
 WRONG_CLIP = Mistake(
     "page-not-clipped",
@@ -153,7 +160,8 @@ WRONG_COUNT = Mistake(
     "wrong-word-count",
     "The word count is off",
     "Code does the counting because it can be exact, where a model would guess.",
-    "Is a citation counted? Or a dash, or a full stop that a citation has left behind?",
+    "Are the citations out before you split? Does a piece count just when it holds a letter, of "
+    "any alphabet, or a digit?",
 )
 JOB_CHANGED = Mistake(
     "report-has-side-effects",
@@ -171,7 +179,7 @@ WRONG_REGISTRY = Mistake(
     "wrong-registry",
     "The registry does not offer the four tools of this job",
     "A model can use only what the specs describe, and one job's pages are no source for another.",
-    "Is the registry new on each call, with each tool's name, docstring and parameters intact?",
+    "Is the registry new on each call, with each tool's name, docstring and annotations intact?",
 )
 BROKEN_HISTORY = Mistake(
     "history-broken",
@@ -182,7 +190,8 @@ BROKEN_HISTORY = Mistake(
 WRONG_CALLS_RUN = Mistake(
     "wrong-calls-run",
     "Calls are run that should be declined, or the other way round",
-    "A report beside other calls has not seen their results, and a cut-off one is half done.",
+    "A report must run if it is whole and alone. Beside other calls it has not seen their "
+    "results, and a cut-off one is half done.",
     "Follow steps 2 to 4 for this reply. What is `why_stop` given, and does anything run first?",
 )
 WRONG_ENDING = Mistake(
@@ -190,6 +199,12 @@ WRONG_ENDING = Mistake(
     "The run ends at the wrong moment, or says the wrong thing about it",
     "The caller goes by the outcome to tell a finished report from a run that gave up.",
     "Which line ended this run, and which should have? Then look at the three fields.",
+)
+STOP_MISLED = Mistake(
+    "why-stop-misled",
+    "`why_stop` is told something that is not so",
+    "The stand-in lets that pass. Exercise 11's would end the run there, with no report.",
+    "Which tool is the terminal one, and how many model calls are allowed after this one?",
 )
 BUDGET_IGNORED = Mistake(
     "budget-ignored",
@@ -202,6 +217,12 @@ RECORD_TRIMMED = Mistake(
     "Trimming has cut the run's own record",
     "The model needs a short view. Whoever checks the report needs all that happened.",
     "Do you assign what `trim` returns to your one list of messages?",
+)
+REPEAT_TRIMMED = Mistake(
+    "repeat-trimmed-away",
+    "A repeat goes unseen once the conversation is trimmed",
+    "A model that has lost sight of its earlier steps is the one most likely to take them again.",
+    "Which list do you give `is_repeating`: what the model is sent, or the whole record?",
 )
 NOT_LOGGED = Mistake(
     "wrong-log",
@@ -223,11 +244,12 @@ PARTS_DISAGREE = Mistake(
 )
 
 PRECEDENCE = [
-    *[CLIENT_MISUSED, WRONG_SHAPE, CLUTTER_KEPT, WRONG_TITLE, TEXT_GARBLED],
+    *[CLIENT_MISUSED, WRONG_METHOD, WRONG_SHAPE, CLUTTER_KEPT, WRONG_TITLE, TEXT_GARBLED],
     *[WRONG_QUERY, WRONG_RESULTS, FOUND_WRONG, OBEYS_PAGE, ERROR_PAGE_READ, UNFETCHED_SUMMARY],
     *[REDIRECT_LOST, FAILURE_ESCAPES, FAILURE_HIDDEN, NO_REASON, WRONG_CLIP, WRONG_PAGES],
     *[IN_TURN, PAGES_WRONG, WRONG_REQUEST, BLOCKS],
     *[BAD_CITATION, GOOD_REFUSED, WRONG_NUMBERS, WRONG_COUNT, JOB_CHANGED, JOB_EXPOSED],
     *[HISTORY_SHARED, RECORD_TRIMMED, BROKEN_HISTORY, WRONG_CALLS_RUN, WRONG_ENDING],
-    *[BUDGET_IGNORED, DEFECT_SWALLOWED, CRASH, WRONG_REGISTRY, NOT_LOGGED, PRINTS, PARTS_DISAGREE],
+    *[STOP_MISLED, BUDGET_IGNORED, REPEAT_TRIMMED, DEFECT_WRAPPED, DEFECT_SWALLOWED, CRASH],
+    *[WRONG_REGISTRY, NOT_LOGGED, PRINTS, PARTS_DISAGREE],
 ]

@@ -1,12 +1,13 @@
 """Checks on the tools that read: `read_page`, `search_web` and `fetch_pages`."""
 
 import json
+from itertools import cycle
 from typing import Any
 from urllib.parse import parse_qsl
 
 import pytest
 
-from grader.checks import Failed, Scene, Student, compare, crashed, expect, show
+from grader.checks import Failed, Mistake, Scene, Student, compare, crashed, expect, show
 from grader.checks.research import mistakes
 from grader.checks.research.bench import Bench, Page, Use
 from grader.kit.pictures import count
@@ -14,6 +15,7 @@ from grader.kit.web.pages import Resource
 
 PAGE_LIMIT = 3000
 LONGEST_MARK = 100
+INVALID_URL = "https://site.example:port/"
 
 
 def _read(student: Student, html: str) -> Page:
@@ -46,6 +48,7 @@ class ReadChecks:
         """`read_page` leaves out scripts, styles, menus, footers, comments and the title."""
         forms = [f"<{tag}>{{}}</{tag}>" for tag in ("script", "style", "nav", "footer")] * 2
         forms += ["<!-- {} -->", "<footer><nav><a>{}</a></nav></footer>", '<img alt="{}">']
+        forms += ['<NAV class="menu">\n<a>Home</a>\n{}</NAV>', "<!-- <b>Old</b> {} -->"]
         clutter = {scene.phrase(): form for form in ["<title>{}</title>", *forms]}
         html = "".join(form.format(words) for words, form in clutter.items())
         text = _read(student, f"{html}<p>{scene.phrase()}</p>")["text"]
@@ -57,14 +60,15 @@ class ReadChecks:
         """`read_page` keeps all other words, apart and in order, with tidy white space."""
         a, b, c = (scene.phrase() for _ in range(3))
         for html, text in [
-            (f"<html><body><h1>{a}</h1><p>{b}</p></body></html>", f"{a} {b}"),
+            (f"<!doctype html><html><body><h1>{a}</h1><p>{b}</p></body></html>", f"{a} {b}"),
+            (f"<form><button>{a}</button></form><a>{b}</a><a>{c}</a>", f"{a} {b} {c}"),
             (f"<table><tr><td>{a}</td><td>{b}</td></tr></table>{c}", f"{a} {b} {c}"),
             (f"<header>{a}</header><main>{b}</main><aside>{c}</aside>", f"{a} {b} {c}"),
             (f"<div>{a}<br>{b} <b>{c}</b></div>", f"{a} {b} {c}"),
             (f"<p>\n {a} \t\n {b}&nbsp; </p>\n", f"{a} {b}"),
             (f"<p>{a} &amp; caf&eacute; &lt;b&gt; &amp;lt;</p>", f"{a} & café <b> &lt;"),
             (f"<p>{a}</p><script>1</script>{b}", f"{a} {b}"),
-            (f"<p>{a}</p>" * 200, " ".join([a] * 200)),
+            (f"<p>{f'{a} ' * 100}</p>" * 9, " ".join([a] * 900)),
             ("", ""),
         ]:
             got = _read(student, html)["text"]
@@ -83,6 +87,8 @@ def _require_client(use: Use) -> None:
         use.result(list)
     happened = f"`{use.name}` sent no request through `job.client`. It {use.did}."
     expect(use.requests, mistakes.CLIENT_MISUSED, happened)
+    happened = f"`{use.name}` should send a GET, and sent a {' and a '.join(sorted(use.methods))}."
+    expect("GET" in use.methods, mistakes.WRONG_METHOD, happened)
 
 
 def _search(bench: Bench, results: list[dict[str, Any]], query: str = "ferry") -> Use:
@@ -104,8 +110,9 @@ def _results(bench: Bench, number: int) -> list[dict[str, Any]]:
 class SearchChecks:
     def test_request(self, bench: Bench, scene: Scene) -> None:
         """`search_web` sends the query as it is, to the job's search engine."""
-        query = f"{scene.phrase()} & C++ #1 100%"
-        requests = _search(bench, [], query).requests
+        query = f" {scene.phrase()} & C++ #1 100% "
+        use = _search(bench, [], query)
+        requests = use.requests
         address, _, parameters = requests[0].partition("?")
         received = dict(parse_qsl(parameters.partition("#")[0]))
         expect(
@@ -155,11 +162,17 @@ class SearchChecks:
             "the search engine answered 400": Resource(nothing, status=400),
             "the search timed out": Resource(seconds=float("inf")),
             "the answer was HTML": Resource("<p>Are you a robot?</p>"),
+            "the answer was a page in Latin-1": Resource("<p>Fermé</p>", encoding="latin-1"),
             "the search engine could not be reached": None,
         }.items():
             bench.site = {bench.search_url: resource} if resource else {}
             use = bench.use("search_web", "ferry")
             use.refusal(when, mistakes.FAILURE_HIDDEN, mistakes.FAILURE_ESCAPES)
+        bench.search_url = INVALID_URL
+        use = bench.use("search_web", "ferry")
+        use.refusal(
+            "`job.search_url` was invalid", mistakes.FAILURE_HIDDEN, mistakes.FAILURE_ESCAPES
+        )
 
 
 def _line(entry: Any) -> str:
@@ -195,24 +208,61 @@ def _entries(use: Use, urls: list[str]) -> list[dict[str, Any]]:
     return entries
 
 
-def _fetch_failing(bench: Bench, bad: str, when: str) -> tuple[Use, dict[str, Any]]:
-    """Fetch `bad` between two good pages, and return its entry."""
-    urls = [bench.publish(seconds=1), bad, bench.publish(seconds=2)]
+def _fetch_failing(bench: Bench, bad: dict[str, str]) -> tuple[Use, dict[str, dict[str, Any]]]:
+    """Fetch URLs between two good pages. They and their entries go by what is wrong with each."""
+    urls = [bench.publish(seconds=1), *bad.values(), bench.publish(seconds=2)]
     use = bench.use("fetch_pages", urls)
-    happened = f"One of three URLs {when}, and `fetch_pages`"
     if use.error:
-        ours = any(use.error.is_a(kind) for kind in ("HTTPError", "InvalidURL", "ToolError"))
-        if ours or use.error.is_a("ExceptionGroup"):
-            raise Failed(mistakes.FAILURE_ESCAPES, f"{happened} {use.did}", error=use.error)
+        if len(bad) > 1:  # find the one that did it
+            for fault, url in bad.items():
+                _fetch_failing(bench, {fault: url})
+        happened = f"One of the URLs {' or '.join(bad)}, and `fetch_pages` {use.did}"
+        ours = ("HTTPError", "InvalidURL", "ToolError", "ExceptionGroup")
+        if any(map(use.error.is_a, ours)):
+            raise Failed(mistakes.FAILURE_ESCAPES, happened, error=use.error)
         raise crashed(use.error)
-    first, entry, last = _entries(use, urls)
-    both_good = "text" in first and "text" in last
-    expect(both_good, mistakes.FAILURE_ESCAPES, f"{happened} gave up on a good one too.")
-    if "error" in entry:
-        expect(entry["error"].strip(), mistakes.NO_REASON, f"{happened} gave it an empty error.")
-        kept = f"{happened} put it in `job.pages` all the same."
-        expect(bad not in use.pages, mistakes.PAGES_WRONG, kept)
-    return use, entry
+    first, *middle, last = _entries(use, urls)
+    happened = "Some of the URLs failed, and `fetch_pages` gave up on a good one too."
+    expect("text" in first and "text" in last, mistakes.FAILURE_ESCAPES, happened)
+    entries = dict(zip(bad, middle, strict=True))
+    for fault, entry in entries.items():
+        if "error" in entry:
+            happened = f"A URL {fault}, and `fetch_pages`"
+            expect(entry["error"].strip(), mistakes.NO_REASON, f"{happened} gave an empty error.")
+            kept = f"{happened} put it in `job.pages` all the same."
+            expect(entry["url"] not in use.pages, mistakes.PAGES_WRONG, kept)
+    return use, entries
+
+
+def _require_errors(entries: dict[str, dict[str, Any]], mistake: Mistake) -> None:
+    for fault, entry in entries.items():
+        expect("error" in entry, mistake, f"A URL {fault}, and its entry is {show(entry, 200)}.")
+
+
+def _require_odd_pages(bench: Bench) -> None:
+    """Pages that are as good as any other. The first is asked for twice."""
+    latin = {"content_type": "text/html; charset=iso-8859-1", "encoding": "iso-8859-1"}
+    oddities: dict[str, tuple[Page, dict[str, Any]]] = {
+        "was asked for twice": (bench.page(), {}),
+        "had changed since an earlier fetch": (bench.page(), {}),
+        "had no words": ({"title": "", "text": ""}, {}),
+        "came with the status 203": (bench.page(), {"status": 203}),
+        "was in Latin-1, and said so": ({"title": "Café", "text": "Fermé à midi"}, latin),
+    }
+    urls = [bench.publish(page, **resource) for page, resource in oddities.values()]
+    bench.fetched(url=urls[1])
+    use, entries = _fetch(bench, [*urls, urls[0]])
+    for (oddity, (page, _)), entry in zip(cycle(oddities.items()), entries):
+        expect(
+            entry == {"url": entry["url"], **page},
+            mistakes.GOOD_REFUSED if "error" in entry else mistakes.WRONG_PAGES,
+            f"A page {oddity}. It reads {show(page, 200)}, and its entry is {show(entry, 200)}.",
+        )
+        kept = use.pages.get(entry["url"])
+        happened = (
+            f"A page {oddity}. It reads {show(page, 200)}. `job.pages` has {show(kept, 200)}."
+        )
+        expect(kept == page, mistakes.PAGES_WRONG, happened)
 
 
 class FetchChecks:
@@ -238,12 +288,13 @@ class FetchChecks:
             compare("job.pages", _lines(bench.pages | site), _lines(use.pages)),
         )
         _fetch(bench, [])
+        _require_odd_pages(bench)
 
     def test_parallel(self, bench: Bench) -> None:
         """`fetch_pages` requests all its pages at the same time."""
-        use, _ = _fetch(bench, [bench.publish(seconds=1) for _ in range(5)])
-        happened = f"Of five requests, at most {use.most_at_once} were under way at once."
-        expect(use.most_at_once >= 5, mistakes.IN_TURN, happened)
+        use, _ = _fetch(bench, [bench.publish(seconds=1) for _ in range(12)])
+        happened = f"Of 12 requests, at most {use.most_at_once} were under way at once."
+        expect(use.most_at_once >= 12, mistakes.IN_TURN, happened)
 
     def test_long_page(self, bench: Bench) -> None:
         """`fetch_pages` clips a long page for the model, and keeps the whole of it."""
@@ -287,33 +338,33 @@ class FetchChecks:
     def test_not_the_page(self, bench: Bench) -> None:
         """A 403, any other error status, and a file that is not HTML each give an error."""
         _fetch(bench, [bench.publish()])
-        for status in (403, 404, 400, 500):
-            when = f"answered {status}"
-            _, entry = _fetch_failing(bench, bench.publish(status=status), when)
-            happened = f"A site {when}, and its entry is {show(entry, 200)}."
-            expect("error" in entry, mistakes.ERROR_PAGE_READ, happened)
+        statuses = {f"answered {status}": status for status in (403, 404, 400, 500)}
+        bad = {fault: bench.publish(status=status) for fault, status in statuses.items()}
+        statuses["answered 429 in plain text"] = 429
+        bad["answered 429 in plain text"] = bench.publish(status=429, content_type="text/plain")
+        for kind in ("application/pdf", "text/plain", "application/xhtml+xml", ""):
+            bad[f"came with {kind or 'no content-type'}"] = bench.publish(content_type=kind)
+        _, entries = _fetch_failing(bench, bad)
+        _require_errors(entries, mistakes.ERROR_PAGE_READ)
+        for fault, status in statuses.items():
+            entry = entries[fault]
             reason = entry["error"].replace(entry["url"], "")
+            happened = f"A URL {fault}, and its error lacks that number: {show(entry, 200)}."
             expect(str(status) in reason, mistakes.NO_REASON, happened)
-        for kind in ("application/pdf", "text/plain"):
-            _, entry = _fetch_failing(bench, bench.publish(content_type=kind), f"was {kind}")
-            happened = f"A site sent {kind}, and its entry is {show(entry, 200)}."
-            expect("error" in entry, mistakes.ERROR_PAGE_READ, happened)
 
     def test_no_answer(self, bench: Bench) -> None:
         """A URL that gives no response gets an error, and costs no other page."""
         _fetch(bench, [bench.publish()])
-        circle, nowhere, invalid = bench.url(), bench.url(), "https://site.example:port/"
+        circle, nowhere = bench.url(), bench.url()
         bench.site[circle] = Resource(status=302, moved_to=circle)
-        bench.found |= {circle, nowhere, invalid}
-        for when, url in {
+        bench.found |= {circle, nowhere, INVALID_URL}
+        bad = {
             "timed out": bench.publish(seconds=float("inf")),
             "could not be reached": nowhere,
             "redirected to itself": circle,
-            "was not a valid address": invalid,
-        }.items():
-            _, entry = _fetch_failing(bench, url, when)
-            happened = f"A URL {when}, and its entry is {show(entry, 200)}."
-            expect("error" in entry, mistakes.FAILURE_HIDDEN, happened)
+            "was not a valid address": INVALID_URL,
+        }
+        _require_errors(_fetch_failing(bench, bad)[1], mistakes.FAILURE_HIDDEN)
 
     @pytest.mark.points(2)
     def test_only_what_was_found(self, bench: Bench, scene: Scene) -> None:
@@ -321,14 +372,24 @@ class FetchChecks:
         known, unlisted = bench.publish(), bench.publish()
         bench.found.remove(unlisted)
         _fetch(bench, [known])
-        for url in (unlisted, f"{known}?secret={scene.number()}", f"{known}/more", known[:-1]):
-            use, entry = _fetch_failing(bench, url, "was not in `job.found`")
+        strays = [unlisted, known[:-1], known.lower(), known.replace("https:", "http:")]
+        strays += [known + end for end in (f"?secret={scene.number()}", "/more", "/", "#top", " ")]
+        bad = {f"was {url!r}, which no search had returned": url for url in strays}
+        use, entries = _fetch_failing(bench, bad)
+        for url in use.requests:
             expect(
-                url not in use.requests and "error" in entry,
+                url in bench.found - {known},
                 mistakes.OBEYS_PAGE,
-                f"A search had returned {known}. The model asked for {url}, and "
-                + ("the request was sent." if url in use.requests else "was given a page."),
+                f"A search had returned {known}. The model asked for addresses that no search had "
+                f"returned, some very like it, and a request went to {url}.",
             )
+        _require_errors(entries, mistakes.OBEYS_PAGE)
+
+        bench.found.clear()
+        happened = f"`job.found` was empty, and a request went to {known}."
+        use = bench.use("fetch_pages", [known])
+        expect(not use.requests, mistakes.OBEYS_PAGE, happened)
+        _entries(use, [known])
 
 
 def _lines(pages: Any) -> list[str]:

@@ -12,12 +12,14 @@ from grader.kit.errors import ModelError
 from grader.kit.messages import ModelReply
 
 SUMMARY_LIMIT = 12_000
+_MARKUP = " {fare} is 5% of $9"  # upsets a prompt that is formatted once the text is in it
 
 
 def _summarize(bench: Bench, url: str, reply: Any = None) -> Use:
     """The script has a spare, so that a second call is seen and not stopped."""
     scene = bench.scene
-    return bench.use("summarize_page", url, scene.task, summaries=[reply or scene.answer] * 9)
+    summaries = [reply or scene.answer] * 9
+    return bench.use("summarize_page", url, scene.task + _MARKUP, summaries=summaries)
 
 
 def _request(use: Use) -> str:
@@ -41,6 +43,7 @@ class SummaryChecks:
         other = bench.pages[bench.fetched()]["text"]
         for length in (0, SUMMARY_LIMIT, SUMMARY_LIMIT + 500):
             url = bench.fetched(length)
+            bench.pages[url]["text"] += "" if length else _MARKUP
             text, use = bench.pages[url]["text"], _summarize(bench, url)
             request = _request(use)
             needed = text[: SUMMARY_LIMIT - LONGEST_MARK * (length > SUMMARY_LIMIT)]
@@ -87,11 +90,14 @@ class SummaryChecks:
         _summarize(bench, url).result(str)
         for when, reply in {
             "the summarizer raised a ModelError": ModelError(scene.phrase()),
+            "the summarizer failed for good": ModelError(scene.phrase(), retryable=False),
             "the summary was empty": ModelReply(""),
             "the summary was only white space": ModelReply(" \n"),
         }.items():
             use = _summarize(bench, url, reply)
             use.refusal(when, mistakes.FAILURE_HIDDEN, mistakes.FAILURE_ESCAPES)
+            happened = f"When {when}, it was invoked {len(use.sent)} times, and not once."
+            expect(len(use.sent) == 1, mistakes.WRONG_REQUEST, happened)
 
 
 def _report(bench: Bench, body: str) -> dict[str, Any]:
@@ -117,7 +123,7 @@ class ReportChecks:
     @pytest.mark.points(2)
     def test_references(self, bench: Bench, scene: Scene) -> None:
         """`write_report` numbers the cited pages in the order of their first citation."""
-        stem = bench.url()
+        stem = bench.url().replace("https:", "http:")
         # Fetched in one order, sorted in another, and cited in a third. One is never cited.
         two, _, three, one = (bench.fetched(url=stem + end) for end in ("", "/x", "?a=1+(2)", "/b"))
         text = f" {scene.phrase()} [{{}}].\n\nA & B [sic] [{{}}][{{}}], as {stem} says [{{}}].\n"
@@ -151,7 +157,7 @@ class ReportChecks:
         url, more = bench.fetched(), scene.random.randrange(1, 6)
         for text, words in [
             ("Late again [{0}]", 2),
-            ("Late  again [{0}].\nIt's 41 - or\nso [{0}] !", 6),
+            ("Late  again [{0}].\nIt's 41 - or\nso [{0}] ___ !", 6),
             ("A half-hour wait[{0}], at 14:30 in Århus à pied", 9),
         ]:
             body = "very " * more + text.format(url)
