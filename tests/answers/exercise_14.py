@@ -185,6 +185,7 @@ EDITS = {
     ],
     "not-repeatable": [
         (A_ID, '__import__("uuid").uuid4().hex'),
+        (A_ID, f"'id' + str(hash({A_ID}))"),
         ("(messages):\n", "(messages, turns=[]):\n", "    turns = []\n", ""),
     ],
     "wrong-return-value": [
