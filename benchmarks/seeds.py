@@ -5,11 +5,12 @@ No answer may change its status, score or mistake. One process for each core kee
 
 import argparse
 import importlib
-import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import SimpleQueue
 
+from grader.classroom.cores import cores, keep_to
 from grader.course.course import find_course
 from grader.engine.grading import Grader
 from tests.support import ROOT, submission, using_grader
@@ -40,6 +41,14 @@ def _in_own_grader(exercise: str, seeds: int, answers: Answers) -> list[str]:
     return using_grader(partial(unsteady, exercise, seeds, answers))
 
 
+def _batches(answers: Answers) -> list[Answers]:
+    return [answers[at : at + 4] for at in range(0, len(answers), 4)]
+
+
+def _take_core(free_cores: "SimpleQueue[int]") -> None:
+    keep_to(free_cores.get())
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("exercises", nargs="*")
@@ -47,14 +56,19 @@ def main() -> int:
     parser.add_argument("--only", choices=["right", "wrong"], help="one kind of answer")
     arguments, course = parser.parse_args(), find_course(ROOT)
     kinds = [arguments.only] if arguments.only else ["right", "wrong"]
-    cores, changed = os.cpu_count() or 1, 0
-    with ProcessPoolExecutor(cores) as pool:
-        for exercise in [*map(course.exercise_id, arguments.exercises)] or course.checks:
-            answers = answers_to(exercise, kinds)
-            shares = [answers[core::cores] for core in range(cores)]
-            results = pool.map(partial(_in_own_grader, exercise, arguments.seeds), shares)
-            findings = [line for lines in results for line in lines]
-            summary = f"{exercise}: {len(answers)} answers, {len(findings)} unsteady"
+    exercises = [*map(course.exercise_id, arguments.exercises)] or course.checks
+    answers = {exercise: answers_to(exercise, kinds) for exercise in exercises}
+    free_cores, changed = SimpleQueue(), 0
+    for core in cores():
+        free_cores.put(core)
+    with ProcessPoolExecutor(len(cores()), initializer=_take_core, initargs=[free_cores]) as pool:
+        results = {
+            exercise: pool.map(partial(_in_own_grader, exercise, arguments.seeds), _batches(each))
+            for exercise, each in answers.items()
+        }
+        for exercise, batches in results.items():
+            findings = [line for lines in batches for line in lines]
+            summary = f"{exercise}: {len(answers[exercise])} answers, {len(findings)} unsteady"
             print(summary, *findings, sep="\n    ", flush=True)
             changed += len(findings)
     return int(changed > 0)
