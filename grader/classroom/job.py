@@ -19,6 +19,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from grader.classroom.cores import keep_to
 from grader.classroom.plan import Marked, Plan
 from grader.classroom.results import StudentResult, Topic
 from grader.engine.processes import Launcher
@@ -103,4 +104,6 @@ def _serve(
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    if sys.argv[3]:
+        keep_to(int(sys.argv[3]))
+    main(*map(Path, sys.argv[1:3]))

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from grader.classroom.cores import cores
 from grader.classroom.plan import Known, Marked, Plan
 from grader.classroom.results import Person, StudentResult, Topic
 from grader.classroom.roster import HandIn
@@ -52,26 +53,26 @@ class TempFolders:
         return cls(Path(tempfile.gettempdir()).resolve() / f"grade-class-{os.urandom(8).hex()}")
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class _Job:
     """One grading process. What it says goes to `inbox`, and `None` once it has ended.
 
     Its replies are pickles, since they come from the grader's own code. No worker has the pipe.
     """
 
-    def __init__(self, scratch: TempFolders, inbox: "queue.SimpleQueue[tuple[_Job, Any]]") -> None:
+    def __init__(
+        self, scratch: TempFolders, inbox: "queue.SimpleQueue[tuple[_Job, Any]]", core: int | None
+    ) -> None:
+        self.core = core
         self.task: tuple[HandIn, int] | None = None
         self.deadline = time.monotonic() + _SPARE_SECONDS
         self.work = Path(tempfile.mkdtemp(dir=scratch.work))
         self.copies = scratch.copies / self.work.name
         self._log = self.work.with_suffix(".log")
         paths = [path for path in sys.path if path and Path(path) != Path.cwd()]
+        arguments = map(str, [scratch.root, self.work, "" if core is None else core])
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "grader.classroom.job", scratch.root, self.work],
+                [sys.executable, "-P", "-m", "grader.classroom.job", *arguments],
                 env={**os.environ, "PYTHONPATH": os.pathsep.join([*paths, str(PACKAGE.parent)])},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -156,8 +157,10 @@ class Pool:
     def mark(self, hand_ins: Iterable[HandIn], jobs: int) -> Iterator[Marked]:
         """Each student's result, as it comes."""
         self._waiting.extend((hand_in, 1) for hand_in in hand_ins)
-        for _ in range(max(1, min(jobs, len(self._waiting)))):
-            self._start()
+        jobs = max(1, min(jobs, len(self._waiting)))
+        # A run that leaves cores free lets the system choose among them.
+        for core in cores() if jobs == len(cores()) else [None] * jobs:
+            self._start(core)
         while self.topics is None or self._waiting or any(job.task for job in self._jobs):
             job, message = self._next_message()
             if message is None:
@@ -172,8 +175,8 @@ class Pool:
                 self.topics, self._false_starts = message, 0
                 self._assign(job)
 
-    def _start(self) -> None:
-        self._jobs.append(_Job(self._scratch, self._inbox))
+    def _start(self, core: int | None) -> None:
+        self._jobs.append(_Job(self._scratch, self._inbox, core))
         self._jobs[-1].send(self._plan)
 
     def _next_message(self) -> tuple[_Job, Any]:
@@ -210,4 +213,4 @@ class Pool:
                 fault = f"The grading process died or hung twice on this student's files ({cause})."
                 yield Marked(StudentResult(hand_in.person, fault=fault))
         if self._waiting or self.topics is None:
-            self._start()
+            self._start(job.core)

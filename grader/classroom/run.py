@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.classroom.cores import cores
 from grader.classroom.download import open_download
 from grader.classroom.outputs import recorded_seed
 from grader.classroom.plan import Plan
-from grader.classroom.pool import Pool, TempFolders, cores
+from grader.classroom.pool import Pool, TempFolders
 from grader.classroom.private import private_checks
 from grader.classroom.results import ClassResults, Heading, Topic
 from grader.classroom.roster import Roster, read_roster
@@ -56,8 +57,9 @@ def grade_class(
         topics: dict[str, Topic] = {}
         reused = 0
         on_progress(0, len(hand_ins))
+        jobs = request.jobs or len(cores())
         with Pool(Plan(course, asked, seed, private, confinement), scratch, store.known) as pool:
-            for done, marked in enumerate(pool.mark(hand_ins, request.jobs or cores()), 1):
+            for done, marked in enumerate(pool.mark(hand_ins, jobs), 1):
                 store.add(marked)
                 reused += marked.reused
                 for report in marked.result.reports:

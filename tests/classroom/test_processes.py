@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from grader.classroom import outputs, pool, run
+from grader.classroom.cores import cores
 from grader.course.course import find_course
 from grader.engine.confinement import plan_confinement
 from tests.answers import edit
@@ -121,6 +122,26 @@ def ends(process):
         except psutil.NoSuchProcess:
             return True
     return False
+
+
+CORES_CHECK = b"""
+import os
+
+def test_cores(student):
+    student.note(str(len(os.sched_getaffinity(0))))
+"""
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or len(cores()) < 2, reason="needs Linux, and two cores"
+)
+@pytest.mark.parametrize("jobs", [1, len(cores())])
+def test_a_process_keeps_to_one_core_only_when_all_are_used(tmp_path, jobs):
+    write_folder(tmp_path / "in", as_folders({f"s{core}": {NAME: GOOD} for core in cores()}))
+    write_folder(tmp_path, {"private/exercise_3.py": CORES_CHECK})
+    run_class(tmp_path, "--checks", "private", "--jobs", jobs)
+    for report in reports(tmp_path / "out").values():
+        assert report["notes"] == [str(len(cores()) if jobs == 1 else 1)]
 
 
 @pytest.mark.skipif(not plan_confinement().complete, reason="no full confinement here")
