@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -44,7 +45,15 @@ def show_summary(results: ClassResults, written: Written, out: Path, reused: int
     console, tally, heading = make_console(), written.tally, results.heading
 
     def say(text: str, style: str = "") -> None:
-        console.print(Text(for_log(text), style), soft_wrap=True)
+        indent = " " * 6 * text.startswith(" ")
+        lines = textwrap.fill(
+            for_log(text),
+            console.width,
+            subsequent_indent=indent,
+            break_long_words=False,  # so that a path can be copied
+            break_on_hyphens=False,
+        )
+        console.print(Text(lines, style), soft_wrap=True)
 
     def show_list(title: str, total: int, lines: Iterator[str]) -> None:
         if total:

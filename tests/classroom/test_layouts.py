@@ -23,6 +23,7 @@ from tests.classroom.classes import (
     run_class,
     statuses,
     table,
+    words,
     write_folder,
     write_zip,
 )
@@ -52,7 +53,8 @@ def test_a_folder_for_each_student(tmp_path):
     assert all(report.keys() >= found["right"].keys() for report in found.values())
     index = (out / "index.html").read_text("utf-8")
     for told in ("stray.ipynb", "essay.pdf", "Took Untitled.ipynb", "The step limit is off by one"):
-        assert told in done.stdout and told in index
+        assert told in words(done.stdout) and told in index
+    assert max(map(len, done.stdout.splitlines())) <= 80
     assert "mine.py" not in index
     for student in results(out)["students"]:
         page = (out / student["feedback"]).read_text("utf-8")
