@@ -59,9 +59,17 @@ def test_the_grader_reads_only_so_much_of_a_reply(monkeypatch):
 
 
 def test_three_gigabytes_are_refused():
-    report = grade_cells(starting_with("hoard = b'x' * 3 * 2**30"), check_cpu_seconds=10)
+    patient = {"check_cpu_seconds": 60, "check_seconds": 60, "submission_seconds": 300}
+    report = grade_cells(starting_with("hoard = b'x' * 3 * 2**30"), **patient)
     assert (report.status, report.mistake) == ("failed", "uses-too-much")
     assert "1024 MB" in report.diagnosis.happened
+
+
+def test_a_hoarder_that_is_stopped_early_is_not_called_endless(monkeypatch):
+    monkeypatch.setenv(PORTABLE, "1")  # where memory is polled
+    hoard = "if max_steps == 14: hoard = b'x' * 2**30"  # the first check's limit
+    source = starting_with(hoard, "while True: pass")
+    assert grade_cells(source, memory_mb=100, check_seconds=30).mistake == "uses-too-much"
 
 
 def test_a_wait_without_end_meets_the_limit_on_the_clock():

@@ -125,6 +125,8 @@ class Student:
             if loss.cause == "sleep":
                 seconds = self._limits.check_seconds
             failure = mishaps.lost(loss, self._limits, seconds, cpu_seconds)
+            if share < 1 and loss.cause in ("cpu", "clock") and self._overrun is mishaps.TOO_BIG:
+                failure.mistake = self._overrun  # stopped early, on its way to the same limit
             self._overrun = failure.mistake
             raise failure from None
 

@@ -84,7 +84,7 @@ def test_a_process_that_hangs_is_replaced(tmp_path, monkeypatch):
 @pytest.mark.parametrize("portable", ["", "1"])
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_a_stopped_run_leaves_nothing_and_is_taken_up_again(tmp_path, name, portable):
-    students = {"ada": {NAME: GOOD}, "ben": {NAME: notebook("while True: pass")}}
+    students = {"ada": {NAME: GOOD}, "ben": {NAME: notebook(RIGHT, "while True: pass")}}
     write_folder(tmp_path / "in", as_folders(students))
     limits = "[tool.agent-loop-lab.limits]\ncell_seconds = 9999\nsubmission_seconds = 9999"
     (tmp_path / "pyproject.toml").write_text(limits)
