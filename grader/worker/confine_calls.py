@@ -65,7 +65,9 @@ def compile_filter(refuse_signals: bool) -> bytes:
     for name, commands in _SET_SIGNAL_OWNER.items() if refuse_signals else ():
         refuse_commands(name, commands)
 
-    with os.fdopen(os.memfd_create("filter"), "w+b") as program:
-        calls.export_bpf(program)
-        program.seek(0)
+    # A filter fits in a pipe. Not every build of Python has os.memfd_create: conda's lack it.
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as program:
+        with os.fdopen(writing, "wb") as sink:
+            calls.export_bpf(sink)
         return program.read()
