@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from grader.engine.worker import GraderFault
 from grader.kit.errors import ToolError
 from grader.kit.messages import Call, ModelReply
 from grader.kit.pictures import write_call
@@ -12,6 +13,7 @@ from grader.kit.pictures import write_call
 _VERBS = ["find", "weigh", "trace", "price", "stamp", "sort", "count"]
 _THINGS = ["parcel", "letter", "crate", "sack", "card", "barrel", "trunk"]
 _PLACES = ["Skerry", "Eastport", "Gullwick", "North Point", "the Quay", "Beacon Hill"]
+_MOST_NUMBERS = 8000
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,30 @@ class Request:
 
 
 class Scene:
-    def __init__(self, seed: str) -> None:
+    """`taken` holds the numbers of one submission's earlier scenes.
+
+    Code that keeps values from run to run would score by luck if they could come up twice.
+    """
+
+    def __init__(self, seed: str, taken: set[int]) -> None:
         self.random = random.Random(seed)
         self.signatures: dict[str, str] = {}
         """The parameters of each tool, by its name."""
         self._requests: dict[int, Request] = {}
-        self._used: set[int] = set()
+        self._own: set[int] = set()
+        self._taken = taken
 
     def number(self) -> int:
-        """Four digits that this scene has not used before."""
-        while (number := 1000 + int(self.random.random() * 9000)) in self._used:
-            pass
-        self._used.add(number)
+        """Four digits that have not been used before."""
+        if len(self._taken) >= _MOST_NUMBERS:
+            self._taken.intersection_update(self._own)
+        if len(self._own) >= _MOST_NUMBERS:
+            raise GraderFault(f"One check may use at most {_MOST_NUMBERS} numbers of its scene.")
+        number = 1000 + int(self.random.random() * 9000)
+        while number in self._taken:  # no second draw, so that the scene's other values stay
+            number = 1000 + (number - 1000 + 7919) % 9000
+        self._own.add(number)
+        self._taken.add(number)
         return number
 
     def phrase(self) -> str:

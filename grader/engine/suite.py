@@ -162,8 +162,9 @@ class _Plugin:
         return self.current_student
 
     @pytest.fixture
-    def scene(self, request: pytest.FixtureRequest) -> Scene:
-        return Scene(f"{self.seed} {request.node.name}")
+    def scene(self, request: pytest.FixtureRequest, student: Student) -> Scene:
+        taken = student.memory.setdefault("numbers", set())
+        return Scene(f"{self.seed} {request.node.name}", taken)
 
     @pytest.fixture
     def play(self, student: Student, scene: Scene) -> Play:
