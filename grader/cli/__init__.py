@@ -1,6 +1,8 @@
 """The `grade` command. Each handler imports what it needs, so that the others start fast."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -25,6 +27,9 @@ file, 3 a fault of the grader"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Most of a short run is imports, which leave no garbage to look for, on the way in or out.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
