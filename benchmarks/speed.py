@@ -13,12 +13,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import nbformat
 
 from benchmarks import peers
-from benchmarks.timing import ROOT, Timing, median, run
+from benchmarks.timing import ROOT, Measure, Timing, median, medians_in_turn, run
 from grader.engine.processes import PORTABLE
 from grader.kit.notebook import UNATTENDED
 from grader.teaching.notebooks import run_in_kernel
@@ -49,7 +50,8 @@ def students_copy(text: str, number: int) -> str:
     return marked.replace(*VARIANTS[number % len(VARIANTS)])
 
 
-def time_peers(work: Path, environments: Path) -> dict[str, Timing]:
+def set_up_peers(work: Path, environments: Path) -> tuple[dict[str, Measure], Measure]:
+    """The peers' self-checks, and what nbgrader takes for each further notebook of a class."""
     otter, otter_version = peers.install("otter-grader", environments / "otter")
     nbgrader, nbgrader_version = peers.install("nbgrader", environments / "nbgrader")
     print(f"otter-grader {otter_version}, nbgrader {nbgrader_version}")
@@ -67,15 +69,16 @@ def time_peers(work: Path, environments: Path) -> dict[str, Timing]:
         folder.mkdir(parents=True)
         (folder / SOLUTION.name).write_text(students_copy(source.read_text(), number))
     validate = [nbgrader / "nbgrader", "validate", f"submitted/student0/loop/{SOLUTION.name}"]
-    whole = run([nbgrader / "nbgrader", "autograde", "loop"], course)
-    one = run([nbgrader / "nbgrader", "autograde", "loop", "--student=student0", "--force"], course)
+
+    def further_notebook() -> Timing:
+        autograde = [nbgrader / "nbgrader", "autograde", "loop", "--force"]
+        whole, one = run(autograde, course), run([*autograde, "--student=student0"], course)
+        return Timing((whole.seconds - one.seconds) / (PEER_CLASS - 1), whole.cores)
+
     return {
-        "otter check": median(3, lambda: run(check, work / "otter", "All tests passed")),
-        "nbgrader validate": median(3, lambda: run(validate, course, "passes all the tests")),
-        "nbgrader autograde, each further notebook": Timing(
-            (whole.seconds - one.seconds) / (PEER_CLASS - 1), whole.cores
-        ),
-    }
+        "otter check": lambda: run(check, work / "otter", "All tests passed"),
+        "nbgrader validate": lambda: run(validate, course, "passes all the tests"),
+    }, further_notebook
 
 
 def time_check(home: Path) -> Timing:
@@ -128,7 +131,6 @@ def time_overview(home: Path, forget: bool) -> Timing:
 
 def time_student(home: Path) -> dict[str, Timing]:
     return {
-        "grade exercise-3": median(10, lambda: run([GRADE, "exercise-3"], home, "passed")),
         "a repeated check()": time_check(home),
         "a save under grade watch": time_watch(home),
         "grade, 16 solved, none seen before": median(5, lambda: time_overview(home, forget=True)),
@@ -136,15 +138,22 @@ def time_student(home: Path) -> dict[str, Timing]:
     }
 
 
-def time_ours(work: Path) -> dict[str, Timing]:
+def time_all(work: Path, environments: Path) -> dict[str, Timing]:
+    self_checks, further_notebook = set_up_peers(work, environments)
     run([GRADE, "init", "home"], work)
     shutil.copytree(ROOT / "solutions", work / "home" / "exercises", dirs_exist_ok=True)
     peers.write_bare_pytest(SOLUTION, work / "bare")
     bare = [BIN / "pytest", "-q", "--disable-plugin-autoload"]
-    timings = {"bare pytest, ten tests": median(10, lambda: run(bare, work / "bare", "10 passed"))}
-    timings |= time_student(work / "home")
-    for size in (300, 3000):
-        timings[f"grade class, {size}"] = time_class(work, size, "--require-sandbox")
+    cold = partial(run, [GRADE, "exercise-3"], work / "home", "passed")
+    self_checks |= {
+        "bare pytest, ten tests": lambda: run(bare, work / "bare", "10 passed"),
+        "grade exercise-3": cold,
+        "portable: grade exercise-3": lambda: cold(**{PORTABLE: "1"}),
+    }
+    timings = medians_in_turn(9, self_checks) | time_student(work / "home")
+    timings["grade class, 300"] = time_class(work, 300, "--require-sandbox")
+    timings["nbgrader autograde, each further notebook"] = further_notebook()
+    timings["grade class, 3000"] = time_class(work, 3000, "--require-sandbox")
     os.environ[PORTABLE] = "1"
     timings |= {f"portable: {name}": t for name, t in time_student(work / "home").items()}
     return timings | {"portable: grade class, 300": time_class(work, 300)}
@@ -186,7 +195,7 @@ def main() -> None:
     environments = parser.parse_args().environments
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     with tempfile.TemporaryDirectory() as name:
-        timings = time_peers(Path(name), environments or Path(name)) | time_ours(Path(name))
+        timings = time_all(Path(name), environments or Path(name))
     print("\n| work | seconds | cores used | peak MB |\n|---|---|---|---|")
     for name, timing in timings.items():
         cores = f"{timing.cores:.1f}" if timing.cores else ""

@@ -26,6 +26,9 @@ class Timing:
     megabytes: float = 0
 
 
+Measure = Callable[[], Timing]
+
+
 def run(
     command: Sequence[object], cwd: Path, says: str = "", memory: bool = False, **extra: str
 ) -> Timing:
@@ -50,9 +53,18 @@ def run(
     return Timing(seconds, (_busy_seconds() - busy) / seconds, peak)
 
 
-def median(times: int, measure: Callable[[], Timing]) -> Timing:
+def median(times: int, measure: Measure) -> Timing:
     """The median of several runs, after one that warms the disk cache."""
-    timings = [measure() for _ in range(times + 1)][1:]
+    return _median([measure() for _ in range(times + 1)][1:])
+
+
+def medians_in_turn(rounds: int, measures: dict[str, Measure]) -> dict[str, Timing]:
+    """The same for several commands. They take turns, so that a slow spell slows them all."""
+    taken = [{name: measure() for name, measure in measures.items()} for _ in range(rounds + 1)]
+    return {name: _median([each[name] for each in taken[1:]]) for name in measures}
+
+
+def _median(timings: list[Timing]) -> Timing:
     return Timing(
         statistics.median(timing.seconds for timing in timings),
         statistics.median(timing.cores for timing in timings),
