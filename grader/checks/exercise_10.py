@@ -9,7 +9,9 @@ from grader.checks import Exercise, Scene, Student, crashed, expect, show
 from grader.checks.async_tools import mistakes
 from grader.checks.async_tools.trial import Trial, plan
 from grader.checks.loop.mistakes import WRONG_RETURN_VALUE
+from grader.checks.loop.shared_checks import long_reason
 from grader.checks.phrases import outcome_of
+from grader.kit.errors import ToolError
 from grader.stage.async_scenarios import LineBusy, clip_each
 
 EXERCISE = Exercise(
@@ -63,6 +65,7 @@ def test_expected_failures(student: Student, scene: Scene) -> None:
         for planned in (
             plan(scene, "tool-error", 1, blocking=blocking),
             plan(scene, "tool-error", gives=LineBusy(f"'{scene.phrase()}\"\n"), blocking=blocking),
+            plan(scene, "tool-error", gives=ToolError(long_reason(scene)), blocking=blocking),
             plan(scene, "bad-args", blocking=blocking, args={}),
             plan(scene, "bad-args", blocking=blocking, args={"item": 1, "colour": 2}),
         ):

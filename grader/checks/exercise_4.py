@@ -5,7 +5,7 @@ import pytest
 from grader.checks import Exercise, Play, Scene, expect, show
 from grader.checks.loop.loop import Loop
 from grader.checks.loop.mistakes import DEFECT_SWALLOWED, PRECEDENCE
-from grader.checks.loop.shared_checks import LimitChecks, LoopChecks
+from grader.checks.loop.shared_checks import LimitChecks, LoopChecks, long_reason
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.messages import Call, ModelReply
 
@@ -51,11 +51,10 @@ class TestLimit(LimitChecks):
 @pytest.mark.points(2)
 def test_tool_error(loop: Loop, scene: Scene) -> None:
     """A ToolError becomes an error result with its message, and the run goes on."""
-    # No quotes or line breaks, so that a message is also found inside JSON or a repr.
-    long = ". ".join(scene.phrase() for _ in range(12))
-    for error in (ToolError(scene.phrase()), OutOfStamps(long, "stamp")):
+    for error in (ToolError(scene.phrase()), OutOfStamps(scene.phrase(), "stamp")):
         script = [asking(scene.call(gives=error)), scene.ask(), scene.answer]
         loop.follows(script, task=scene.new_task())
+    loop.follows([asking(scene.call(gives=ToolError(long_reason(scene)))), scene.answer])
 
 
 @pytest.mark.points(2)

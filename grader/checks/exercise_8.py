@@ -11,7 +11,7 @@ from grader.checks.hooks.trace import Trace, TracedPlay
 from grader.checks.hooks.wrapper import Wrapper
 from grader.checks.loop.loop import Loop
 from grader.checks.loop.mistakes import WRONG_RETURN_VALUE
-from grader.checks.loop.shared_checks import odd_results, stuck
+from grader.checks.loop.shared_checks import long_reason, odd_results, stuck
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.hooks import Redirect
 from grader.kit.messages import ModelReply
@@ -218,6 +218,7 @@ def test_one_result_each(loop: Loop, scene: Scene) -> None:
     for failure in (
         scene.call(gives=redirect(scene)),
         scene.call(gives=ToolError(scene.phrase())),
+        scene.call(gives=ToolError(long_reason(scene))),
         scene.unknown_call(),
         scene.misfit_call(scene.tool("item"), {}),
     ):

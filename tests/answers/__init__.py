@@ -10,6 +10,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 
+CUTS = ["[:100]", "[:1000]", "[-500:]", ".splitlines()[0]", ".splitlines()[-1]"]
+"""Ways to lose part of an error's message."""
+
 
 def edit(source, *pairs):
     """`source` with each (old, new) replaced. Give the pairs flat: old, new, old, new."""

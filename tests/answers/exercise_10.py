@@ -1,4 +1,4 @@
-from tests.answers import edit, solution
+from tests.answers import CUTS, edit, solution
 
 BASE = solution("exercise-10")
 
@@ -195,6 +195,7 @@ WRONG = [
     ("error-not-reported", edit(GATHER, 'message("Timed out")', 'message("Timed out", False)')),
     ("error-not-reported", edit(GATHER, '"Timed out"', '""')),
     ("error-not-reported", edit(BASE, "reason = error.message", 'reason = "It failed."')),
+    *[("error-not-reported", edit(BASE, "error.message", f"error.message{cut}")) for cut in CUTS],
     ("timeout-ignored", edit(BASE, "asyncio.timeout(timeout)", "asyncio.timeout(None)")),
     ("timeout-ignored", edit(BASE, "asyncio.timeout(timeout)", "asyncio.timeout(timeout + 1)")),
     ("timeout-ignored", edit(BASE, RUN_ONE, RUN_ONE.replace("timeout", "timeout * len(calls)"))),

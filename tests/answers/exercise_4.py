@@ -1,4 +1,4 @@
-from tests.answers import edit, solution
+from tests.answers import CUTS, edit, solution
 from tests.answers.loops import (
     ADD,
     ANY_LOOP,
@@ -117,7 +117,7 @@ WRONG = [
     ("error-not-reported", edit(BASE, ', "is_error": True', "")),
     ("error-not-reported", edit(BASE, '"is_error": True', '"error": True')),
     ("error-not-reported", edit(BASE, "str(error)", '"Something failed"')),
-    ("error-not-reported", edit(BASE, "str(error)", "str(error)[:100]")),
+    *[("error-not-reported", edit(BASE, "str(error)", f"str(error){cut}")) for cut in CUTS],
     (
         "error-not-reported",
         edit(BASE, "    if name not", "    name = name.lower()\n    if name not"),

@@ -1,4 +1,4 @@
-from tests.answers import edit, solution
+from tests.answers import CUTS, edit, solution
 
 BASE = solution("exercise-8")
 
@@ -318,6 +318,7 @@ WRONG = [
     ("extra-messages", on_redirect('messages.append({"role": "user", "content": "Ask me."})')),
     ("calls-skipped", on_redirect("break")),
     ("error-not-reported", edit(BASE, "str(error), ", 'getattr(error, "reason", str(error)), ')),
+    *[("error-not-reported", edit(BASE, "str(error), ", f"str(error){cut}, ")) for cut in CUTS],
     ("error-not-reported", edit(BASE, '"is_error": True', '"is_error": status == "error"')),
     ("tool-error-escapes", edit(BASE, "except ToolError as", "except Redirect as")),
     ("defect-swallowed", edit(BASE, "except ToolError as", "except Exception as")),

@@ -14,6 +14,7 @@ from grader.kit.pictures import count, write_call
 from grader.stage.async_scenarios import answer_calls
 
 _INSTANT = 0.25  # times that matter are whole seconds apart
+_LONG = 100  # a cut in a longer text may not show where it is quoted
 
 _ESCAPES = {
     "tool-error": loop.TOOL_ERROR_ESCAPES,
@@ -252,6 +253,8 @@ class Trial:
             expect(content != planned.gives, mistakes.TIMEOUT_IGNORED, late)
             content = content.lower()
         needs = f'It needs `"is_error": True`, and {show(planned.reason)} in its content.'
+        if flagged is True and len(planned.reason) > _LONG:
+            needs = f"Its content should hold all {len(planned.reason)} characters of the error."
         if not planned.reason:
             needs = 'It needs `"is_error": True`, and some content.'
         told = flagged is True and content and planned.reason in content

@@ -93,8 +93,11 @@ def _flag_fault(message: Message, request: Request) -> tuple[Mistake, str] | Non
         return m.ERROR_NOT_REPORTED, f'lacks "is_error": True, though {request} failed'
     if content is not None and not isinstance(content, str):
         return m.MALFORMED_MESSAGE, f"has {show(content)} as its content, which is not a string"
-    if not content or request.text not in content:
-        reason = f"should hold {request.text!r}" if request.text else "should say what was wrong"
+    # Line by line, so that a message is also found inside JSON or a repr.
+    lost = [part for part in request.text.splitlines() if part not in (content or "")]
+    if lost or not content:
+        reason = f"should hold {lost[0]!r}" if lost else "should say what was wrong"
+        reason += " and every other line of the error's message" * ("\n" in request.text)
         return m.ERROR_NOT_REPORTED, f"has the content {show(content)}, which {reason}"
     return None
 

@@ -28,6 +28,11 @@ def odd_results(scene: Scene) -> list[str]:
     return [f"  {scene.phrase()}  ", "", f"Error {scene.number()} was mended", long]
 
 
+def long_reason(scene: Scene) -> str:
+    """An error's message that is lost in part if it is clipped, or cut to one of its lines."""
+    return "\n".join(scene.phrase() for _ in range(50))
+
+
 def stuck(scene: Scene, replies: int, calls: int = 1, text: str = "") -> list[ModelReply]:
     return [scene.ask(calls, text) for _ in range(replies)]
 
