@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from grader.engine.processes import PORTABLE
+from grader.engine.confinement import PORTABLE
 from tests.answers import edit
 from tests.answers.loops import LOOP, START
 from tests.support import command, grade_cells
@@ -65,11 +65,13 @@ def test_three_gigabytes_are_refused():
     assert "1024 MB" in report.diagnosis.happened
 
 
-def test_a_hoarder_that_is_stopped_early_is_not_called_endless(monkeypatch):
+def test_a_slow_hoarder_is_not_called_endless(monkeypatch):
     monkeypatch.setenv(PORTABLE, "1")  # where memory is polled
-    hoard = "if max_steps == 14: hoard = b'x' * 2**30"  # the first check's limit
-    source = starting_with(hoard, "while True: pass")
-    assert grade_cells(source, memory_mb=100, check_seconds=30).mistake == "uses-too-much"
+    dawdle = "import threading; threading.Event().wait(1.3)"  # over a fifth of the limit
+    source = starting_with(dawdle, "hoard = b'x' * 2**30", "while True: pass")
+    report = grade_cells(source, memory_mb=200, check_seconds=6, submission_seconds=300)
+    assert report.mistake == "uses-too-much"
+    assert not [check for check in report.checks if "time limit" in check.message]
 
 
 def test_a_wait_without_end_meets_the_limit_on_the_clock():

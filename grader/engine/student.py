@@ -21,7 +21,8 @@ from grader.submission.cells import Submission
 # Once code has run out of time it gets less, so that one endless loop is not paid for in full by
 # every cell and check that calls it.
 _CELL_SHARES = (1, 0.15, 0.05)
-_CHECK_SHARES = (1, 0.2, 0.2, 0.2)
+_LATER_CHECK_SHARE = 0.2
+_MOST_STOPS = 4
 _MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError)
 
 
@@ -54,8 +55,9 @@ class Student:
         self._worker: Worker | None = None
         self._fatal_cells: dict[int, Failed] = {}
         self._stop_at: dict[int, int] = {}
-        self._slow_cells = self._slow_checks = 0
-        self._overrun: Mistake | None = None
+        self._slow_cells = 0
+        self._stops: list[Mistake | None] = []
+        """Why the student's functions had to be stopped, each time."""
 
     def run(self, scenario: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Call `scenario(code, *args, **kwargs)` in the worker, and return its value as data.
@@ -107,10 +109,11 @@ class Student:
         return self.loaded.obstacles.get(name, missing).with_traceback(None)
 
     def _ask_to_run(self, pickled: str) -> dict[str, Any]:
-        if self._slow_checks >= len(_CHECK_SHARES):
-            raise Failed(self._overrun, "Not run, because the checks before it had to be stopped.")
+        if len(self._stops) >= _MOST_STOPS:
+            reason = "Not run, because the checks before it had to be stopped."
+            raise Failed(self._stops[-1], reason)
         worker = self._ready_worker()
-        share = _CHECK_SHARES[self._slow_checks]
+        share = _LATER_CHECK_SHARE if mishaps.ENDLESS in self._stops else 1
         seconds = self._limits.check_seconds * share
         cpu_seconds = self._limits.check_cpu_seconds * share
         allowance = Allowance(min(time.monotonic() + seconds, self._deadline), cpu_seconds)
@@ -120,14 +123,12 @@ class Student:
         except Lost as loss:
             self.restart()
             self.printed = loss.printed
-            self._slow_checks += loss.cause in ("cpu", "clock", "memory")
             self._require_time_left()
             if loss.cause == "sleep":
                 seconds = self._limits.check_seconds
             failure = mishaps.lost(loss, self._limits, seconds, cpu_seconds)
-            if share < 1 and loss.cause in ("cpu", "clock") and self._overrun is mishaps.TOO_BIG:
-                failure.mistake = self._overrun  # stopped early, on its way to the same limit
-            self._overrun = failure.mistake
+            if loss.cause in ("cpu", "clock", "memory"):
+                self._stops.append(failure.mistake)
             raise failure from None
 
     def _require_time_left(self) -> None:
@@ -176,7 +177,7 @@ class Student:
             if loss.cause == "clock":
                 self._slow_cells += 1
                 if any(frame.function in self.exercise.forms for frame in loss.frames):
-                    self._slow_checks = max(self._slow_checks, 1)
+                    self._stops = self._stops or [mishaps.ENDLESS]
 
     def _load_request(self) -> dict[str, Any]:
         return {
