@@ -20,7 +20,7 @@ import nbformat
 
 from benchmarks import peers
 from benchmarks.timing import ROOT, Measure, Timing, median, medians_in_turn, run
-from grader.engine.processes import PORTABLE
+from grader.engine.confinement import PORTABLE
 from grader.kit.notebook import UNATTENDED
 from grader.teaching.notebooks import run_in_kernel
 

@@ -21,7 +21,8 @@ from grader.classroom.plan import Known, Marked, Plan
 from grader.classroom.results import Person, StudentResult, Topic
 from grader.classroom.roster import HandIn
 from grader.classroom.staging import stage
-from grader.course.course import PACKAGE, UsageError
+from grader.course.course import UsageError
+from grader.engine import children
 from grader.engine.worker import GraderFault
 
 _TRIES = 2
@@ -68,12 +69,11 @@ class _Job:
         self.work = Path(tempfile.mkdtemp(dir=scratch.work))
         self.copies = scratch.copies / self.work.name
         self._log = self.work.with_suffix(".log")
-        paths = [path for path in sys.path if path and Path(path) != Path.cwd()]
         arguments = map(str, [scratch.root, self.work, "" if core is None else core])
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "grader.classroom.job", *arguments],
-                env={**os.environ, "PYTHONPATH": os.pathsep.join([*paths, str(PACKAGE.parent)])},
+                env={**os.environ, "PYTHONPATH": children.python_path()},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -102,21 +102,11 @@ class _Job:
             self._process.stdin.close()
 
     def wait(self) -> None:
-        last_resort = threading.Timer(10, self.kill)
-        last_resort.daemon = True
-        last_resort.start()
-        self._process.wait()
-        last_resort.cancel()
+        children.wait_or_kill(self._process, seconds=10)
 
     def kill(self) -> None:
-        import psutil
-
         self.deadline = float("inf")
-        with contextlib.suppress(psutil.Error):
-            for child in psutil.Process(self._process.pid).children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    child.kill()
-        self._process.kill()
+        children.kill_family(self._process)
 
     def bury(self) -> str:
         """Clear up after a process that has ended by itself, and say what is known of why."""

@@ -4,8 +4,7 @@ from typing import Any
 
 from grader.kit.pictures import shorten
 from grader.report.data import Frame
-
-_TAG = "\0type"  # as written by grader.worker.plain
+from grader.worker.plain import TAG
 
 
 class Snapshot:
@@ -51,10 +50,10 @@ def observe(value: Any) -> Any:
         return [item if type(item) is str else observe(item) for item in value]
     if type(value) is not dict:
         return value
-    if _TAG not in value or type(value.get("fields")) is not dict:
+    if TAG not in value or type(value.get("fields")) is not dict:
         return {key: item if type(item) is str else observe(item) for key, item in value.items()}
     fields = {key: observe(item) for key, item in value["fields"].items()}
-    return Raised(value, fields) if "lineage" in value else Snapshot(str(value[_TAG]), fields)
+    return Raised(value, fields) if "lineage" in value else Snapshot(str(value[TAG]), fields)
 
 
 def read_frames(data: Any) -> list[Frame]:

@@ -13,8 +13,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Protocol
 
-import grader
-from grader.engine.confinement import PORTABLE as PORTABLE
+from grader.engine import children
 from grader.engine.confinement import Confinement, can_fork
 from grader.engine.scratch import Scratch
 from grader.kit.notebook import UNATTENDED
@@ -85,14 +84,11 @@ class Launcher:
 
 def _start(*arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
     """Start a Python that has the grader's modules, and none of its secrets."""
-    here = Path.cwd()
-    paths = [path for path in sys.path if path and Path(path) != here]
-    paths.append(str(Path(grader.__file__).parents[1]))
     kept = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE")
     environment = {
         **{name: os.environ[name] for name in kept if name in os.environ},
         "PATH": os.defpath,
-        "PYTHONPATH": os.pathsep.join(dict.fromkeys(paths)),
+        "PYTHONPATH": children.python_path(),
         "PYTHONHASHSEED": "0",
         "PYTHONBREAKPOINT": "0",
         "MPLBACKEND": "agg",
@@ -101,9 +97,8 @@ def _start(*arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
         "MALLOC_ARENA_MAX": "2",
         UNATTENDED: "1",
     }
-    return subprocess.Popen(
-        [*_COMMAND, *arguments], env=environment, cwd=here.anchor, start_new_session=True, **options
-    )
+    command, root = [*_COMMAND, *arguments], Path.cwd().anchor
+    return subprocess.Popen(command, env=environment, cwd=root, start_new_session=True, **options)
 
 
 def _kill_group(pid: int) -> None:
@@ -144,11 +139,7 @@ class _ForkServer:
 
     def close(self) -> None:
         self._control.close()
-        # A plain wait() with a timeout polls, which every run would pay for.
-        last_resort = threading.Timer(5, self._process.kill)
-        last_resort.start()
-        self._process.wait()
-        last_resort.cancel()
+        children.wait_or_kill(self._process, seconds=5)
 
 
 class _Forked:
@@ -215,15 +206,9 @@ class _Spawned:
             return None
 
     def end(self) -> None:
-        import psutil
-
         self._ended = True
-        with contextlib.suppress(psutil.Error):
-            for child in psutil.Process(self.pid).children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    child.kill()
+        children.kill_family(self._process)
         _kill_group(self.pid)
-        self._process.kill()
         self._process.wait()
         self._outbox.put(b"")
         while not self._inbox.empty():

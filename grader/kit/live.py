@@ -11,9 +11,7 @@ from typing import Any
 
 import cloudpickle
 
-from grader.kit import errors, messages
-
-_SHARED = (errors.ToolError, errors.ModelError, errors.AllModelsFailed, messages.ModelReply)
+from grader.kit.shared import SHARED_CLASSES
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):  # cloudpickle would drop the file name, which is the cell
             return marshal.loads, (marshal.dumps(value),)
-        # A notebook's own copy of a class from the kit stands for the kit's.
-        if isinstance(value, type) and value.__module__ == "__main__":
-            for shared in _SHARED:
-                if value.__name__ == shared.__name__:
-                    return _same, (shared,)
+        is_own_class = isinstance(value, type) and value.__module__ == "__main__"
+        if is_own_class and value.__name__ in SHARED_CLASSES:
+            return _same, (SHARED_CLASSES[value.__name__],)
         return super().reducer_override(value)
 
 

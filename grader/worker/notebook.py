@@ -12,13 +12,12 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import grader
+from grader.kit.shared import SHARED_CLASSES, SHARED_ERRORS
 from grader.worker import frames
 from grader.worker.definitions import is_stub, problem_with
 from grader.worker.magics import parse_cell
 
 _KIT = {name: getattr(grader, name) for name in grader.__all__}
-# The grader's tools and models raise and return these, so a notebook's own copy must not win.
-_SHARED = ("ToolError", "ModelError", "AllModelsFailed", "ModelReply")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _compile, _eval = compile, eval
 
@@ -78,7 +77,7 @@ class Notebook:
                 self._run_cell(index, announce, **cell)
             except BaseException as error:
                 failures.append({"cell": index, "error": frames.of_error(error)})
-        self._namespace.update({name: _KIT[name] for name in _SHARED})
+        self._namespace.update(SHARED_CLASSES)
         return failures
 
     def survey(self) -> dict[str, Any]:
@@ -112,7 +111,7 @@ class Notebook:
         for value in definitions.values():
             for member in vars(value).values() if isinstance(value, type) else [value]:
                 if isinstance(member, FunctionType) and member.__module__ == "__main__":
-                    member.__globals__.update({name: _KIT[name] for name in _SHARED})
+                    member.__globals__.update(SHARED_CLASSES)
         return True
 
     def _run_cell(
@@ -134,8 +133,8 @@ class Notebook:
             outcome = _eval(code, self._namespace)
             if code.co_flags & inspect.CO_COROUTINE:
                 self._await(outcome)
-            if isinstance(statement, ast.ClassDef) and statement.name in _SHARED[:3]:
-                self._namespace[statement.name] = _KIT[statement.name]
+            if isinstance(statement, ast.ClassDef) and statement.name in SHARED_ERRORS:
+                self._namespace[statement.name] = SHARED_ERRORS[statement.name]
             self._keep_written(index)
 
     def _compile(self, statement: ast.stmt, filename: str) -> CodeType:
