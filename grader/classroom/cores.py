@@ -11,8 +11,8 @@ def cores() -> list[int]:
     return list(range(os.cpu_count() or 1))
 
 
-def keep_to(core: int) -> None:
+def keep_to(*chosen: int) -> None:
     """A grader and its worker take turns, and do that faster on one core than across two."""
     if hasattr(os, "sched_setaffinity"):
         with contextlib.suppress(OSError):
-            os.sched_setaffinity(0, [core])
+            os.sched_setaffinity(0, chosen)

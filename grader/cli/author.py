@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from grader.cli.student import graded, say
+from grader.cli.common import add_command, graded, say
 from grader.course.course import Course, find_course
 from grader.course.guide import lesson_in
 from grader.kit.pictures import count
@@ -17,9 +17,8 @@ def add_commands(commands: Any) -> None:
         (build, "generate the stubs, and store the lessons' outputs"),
         (verify, "prove that lessons run, solutions pass and stubs do not"),
     ]:
-        parser = commands.add_parser(run.__name__, help=summary, description=summary)
+        parser = add_command(commands, run, summary)
         parser.add_argument("exercises", nargs="*", metavar="EXERCISE", help="by default, all")
-        parser.set_defaults(run=run)
 
 
 def build(arguments: argparse.Namespace) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from grader.cli.common import add_command
 from grader.course.course import UsageError, find_course
 from grader.engine.worker import GraderFault
 
@@ -16,8 +17,7 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Any) -> None:
     summary = "grade a whole class, from a folder or an LMS download"
-    parser = commands.add_parser("class", help=summary, description=summary)
-    parser.set_defaults(run=grade_class)
+    parser = add_command(commands, grade_class, summary, name="class")
     option = parser.add_argument
     option("submissions", metavar="SUBMISSIONS", type=Path, help="a folder or a zip")
     _add_outputs(parser)
@@ -33,9 +33,7 @@ def add_commands(commands: Any) -> None:
     option("--checks", type=Path, metavar="DIR", help="private checks, which count in the score")
     option("--require-sandbox", action="store_true", help="refuse to run without full confinement")
 
-    summary = "join the shards of a class"
-    parser = commands.add_parser("merge", help=summary, description=summary)
-    parser.set_defaults(run=merge_shards)
+    parser = add_command(commands, merge_shards, "join the shards of a class", name="merge")
     parser.add_argument(
         "shards", metavar="SHARD_DIR", type=Path, nargs="+", help="each shard's --out folder"
     )

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grader.cli.common import graded
 from grader.course.course import Course, UsageError, find_course
 from grader.course.guide import next_after
-from grader.engine.processes import Launcher
 from grader.report.data import Report
 from grader.submission.cells import Unreadable
 from grader.submission.names import exercise_typed
@@ -35,13 +35,7 @@ def make_parser(commands: list[str]) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> int:
     course = find_course()
     exercise_id, path = _target(course, arguments)
-    with Launcher() as launcher:  # which warms up while pytest is imported
-        from grader.engine.grading import new_seed, with_grader
-
-        seed = new_seed() if arguments.seed is None else arguments.seed
-        report = with_grader(
-            course, launcher, lambda grader: grade(grader, exercise_id, path, seed)
-        )
+    report = graded(course, lambda grader: grade(grader, exercise_id, path, arguments.seed))
     if arguments.json:
         print(json.dumps(report.to_json(), indent=1))
     else:
@@ -49,10 +43,14 @@ def run(arguments: argparse.Namespace) -> int:
     return _EXIT[report.status]
 
 
-def grade(grader: "Grader", exercise_id: str | None, path: Path | None, seed: int) -> Report:
+def grade(
+    grader: "Grader", exercise_id: str | None, path: Path | None = None, seed: int | None = None
+) -> Report:
     """Grade `path`, or the exercise's notebook in the workspace or in the folder `path`."""
     from grader.engine.finder import Finder, files_in
+    from grader.engine.grading import new_seed
 
+    seed = new_seed() if seed is None else seed
     finder, notes = Finder(grader.course), []
     if exercise_id is None:
         assert path

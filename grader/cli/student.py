@@ -5,33 +5,28 @@ import contextlib
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from grader.cli import one_exercise
+from grader.cli.common import add_command, graded, say
 from grader.course import workspace
 from grader.course.course import WORKSPACE, Course, UsageError, find_course
 from grader.course.guide import next_of_all
 from grader.course.progress import Progress
-from grader.engine.processes import Launcher
 from grader.kit.pictures import count
 from grader.report.data import Report
 
 if TYPE_CHECKING:
     from grader.engine.grading import Grader
 
-T = TypeVar("T")
-
 _START_PAGE = "lessons/00-start-here.ipynb"
 
 
 def add_commands(commands: Any) -> None:
-    def add(run: Callable[[argparse.Namespace], int], summary: str) -> Any:
-        parser = commands.add_parser(run.__name__, help=summary, description=summary)
-        parser.set_defaults(run=run)
-        return parser
-
+    add = partial(add_command, commands)
     parser = add(init, "make a workspace, or add what one lacks")
     parser.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path(WORKSPACE))
     parser = add(lab, "open JupyterLab on the workspace, making it if need be")
@@ -43,19 +38,6 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("exercise", nargs="?", help="by default, every exercise")
     parser = add(reset, "start an exercise afresh, and keep the old file")
     parser.add_argument("exercise")
-
-
-def graded(course: Course, work: Callable[["Grader"], T]) -> T:
-    with Launcher() as launcher:
-        from grader.engine.grading import with_grader
-
-        return with_grader(course, launcher, work)
-
-
-def say(text: str) -> None:
-    from grader.report.terminal import make_console, prose
-
-    make_console().print(prose(text))
 
 
 def overview(_: argparse.Namespace) -> int:
@@ -136,16 +118,15 @@ def reset(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _grade(grader: "Grader", exercise_id: str, path: Path | None = None) -> Report:
-    from grader.engine.grading import new_seed
-
-    return one_exercise.grade(grader, exercise_id, path, new_seed())
-
-
 def _standings(course: Course) -> list[Report]:
     from grader.course.standings import standings
 
-    return standings(course, lambda ids: graded(course, lambda g: [_grade(g, id) for id in ids]))
+    def grade(ids: Sequence[str]) -> list[Report]:
+        from grader.cli import many_exercises
+
+        return many_exercises.grade(course, ids)
+
+    return standings(course, grade)
 
 
 def _exercise_at_hand(course: Course) -> str | None:
@@ -177,7 +158,7 @@ def _watch(grader: "Grader", folder: Path, only: str | None) -> None:
         for path in files_in(folder) if changed else []:
             exercise_id = Finder(grader.course).exercise_of(path) if path.name in changed else None
             if exercise_id and only in (None, exercise_id):
-                report = _grade(grader, exercise_id, path)
+                report = one_exercise.grade(grader, exercise_id, path)
                 make_console().clear()
                 one_exercise.show(grader.course, report)
                 say(f"\n{waiting}")

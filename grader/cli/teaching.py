@@ -2,13 +2,13 @@
 
 import argparse
 import os
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.cli import one_exercise
-from grader.cli.student import graded, say
+from grader.cli.common import add_command, graded, say
 from grader.course.course import UsageError, find_course
 from grader.kit.pictures import count
 
@@ -19,11 +19,7 @@ if TYPE_CHECKING:
 
 
 def add_commands(commands: Any) -> None:
-    def add(run: Callable[[argparse.Namespace], int], summary: str) -> Any:
-        parser = commands.add_parser(run.__name__, help=summary, description=summary)
-        parser.set_defaults(run=run, commands=commands.choices)
-        return parser
-
+    add = partial(add_command, commands)
     add(new, "start an exercise of your own").add_argument("name", metavar="NAME")
     repository = add(release, "build the students' repository")
     repository.add_argument("folder", metavar="DIR", type=Path)

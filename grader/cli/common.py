@@ -1,0 +1,37 @@
+"""What the commands share."""
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from grader.course.course import Course
+from grader.engine.processes import Launcher
+
+if TYPE_CHECKING:
+    from grader.engine.grading import Grader
+
+T = TypeVar("T")
+
+
+def add_command(
+    commands: Any, run: Callable[[argparse.Namespace], int], summary: str, name: str = ""
+) -> argparse.ArgumentParser:
+    """The command is named after `run`, unless it is given a `name`."""
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name or run.__name__, help=summary, description=summary
+    )
+    parser.set_defaults(run=run, commands=commands.choices)
+    return parser
+
+
+def graded(course: Course, work: Callable[["Grader"], T]) -> T:
+    with Launcher() as launcher:  # which warms up while pytest is imported
+        from grader.engine.grading import with_grader
+
+        return with_grader(course, launcher, work)
+
+
+def say(text: str) -> None:
+    from grader.report.terminal import make_console, prose
+
+    make_console().print(prose(text))
