@@ -13,8 +13,8 @@ from pathlib import Path
 from cosmic_ray import plugins
 from cosmic_ray.mutating import mutate_code
 
-from grader.engine.grading import Grader
-from grader.engine.verdict import CONFUSED
+from grader.grading.grader import Grader
+from grader.grading.verdict import CONFUSED
 from tests.answers import solution
 from tests.support import submission, using_grader
 

@@ -4,7 +4,6 @@ No answer may change its status, score or mistake. One process for each core kee
 """
 
 import argparse
-import importlib
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -12,7 +11,8 @@ from multiprocessing import SimpleQueue
 
 from grader.classroom.cores import cores, keep_to
 from grader.course.course import find_course
-from grader.engine.grading import Grader
+from grader.grading.grader import Grader
+from tests.answers import answers as answers_module
 from tests.support import ROOT, submission, using_grader
 
 Answers = list[tuple[str, str]]
@@ -20,7 +20,7 @@ Answers = list[tuple[str, str]]
 
 def answers_to(exercise: str, kinds: list[str]) -> Answers:
     """Each answer's label and source."""
-    module = importlib.import_module(f"tests.answers.{exercise.replace('-', '_')}")
+    module = answers_module(exercise)
     wrong = [(f"{at}:{mistake}", source) for at, (mistake, source) in enumerate(module.WRONG)]
     by_kind = {"right": list(module.RIGHT.items()), "wrong": wrong}
     return [answer for kind in kinds for answer in by_kind[kind]]

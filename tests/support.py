@@ -9,8 +9,8 @@ from pathlib import Path
 
 from grader.course.course import find_course
 from grader.course.limits import Limits
-from grader.engine.grading import with_grader
 from grader.engine.processes import Launcher
+from grader.grading.grader import with_grader
 from grader.submission.cells import Cell, Submission
 
 ROOT = Path(__file__).parents[1]

@@ -1,23 +1,14 @@
 """Every right answer passes, and every wrong one fails with its mistake named."""
 
-import importlib
 from functools import cache
-from pathlib import Path
 
 import pytest
 
-from grader.engine.verdict import CONFUSED
+from grader.grading.verdict import CONFUSED
+from tests.answers import EXERCISES, answers
 from tests.support import submission, using_grader
 
 SEEDS = (1, 2)
-EXERCISES = sorted(
-    path.stem.replace("_", "-")
-    for path in Path(__file__).with_name("answers").glob("exercise_*.py")
-)
-
-
-def answers(exercise):
-    return importlib.import_module(f"tests.answers.{exercise.replace('-', '_')}")
 
 
 @cache

@@ -190,7 +190,7 @@ def test_a_renamed_notebook_is_found(tmp_path, name):
 )
 def test_each_exercise_is_known_by_its_code_alone(tmp_path, solution):
     from grader.course.course import find_course
-    from grader.engine.finder import Finder
+    from grader.grading.finder import Finder
     from tests.answers import solution as source_of
 
     path = write_notebook(tmp_path / "Untitled.ipynb", source_of(solution.stem))

@@ -5,10 +5,10 @@ import itertools
 import pytest
 
 from grader import ModelReply, ScriptedModel
-from grader.checks.testing.loops import FAULTS, HABITS
-from grader.checks.testing.machine import Machine
+from grader.checks.ex15_testing.loops import FAULTS, HABITS
+from grader.checks.ex15_testing.machine import Machine
 from tests.answers import edit
-from tests.answers.exercise_15 import CHEATS, OWN
+from tests.answers.ex15_testing import CHEATS, OWN
 from tests.support import ROOT, grade_cells, submission, using_grader
 
 MACHINE = (ROOT / "grader/checks/testing/machine.py").read_text("utf-8")
@@ -73,7 +73,7 @@ def test_the_report_describes_each_loop_that_got_through():
 def test_another_exercise_cannot_import_the_loops():
     report = grade_cells(
         "def run_agent(model, tools, task, max_steps):\n"
-        "    from grader.checks.testing.machine import Machine\n"
+        "    from grader.checks.ex15_testing.machine import Machine\n"
         "    return Machine([], '', False).run(model, tools, task, max_steps)",
         exercise="exercise-4",
     )

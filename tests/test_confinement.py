@@ -21,10 +21,10 @@ import pytest
 from grader.course.course import PACKAGE, find_course
 from grader.course.limits import Limits
 from grader.engine.confinement import PORTABLE, Confinement, plan_confinement
-from grader.engine.grading import declared
 from grader.engine.processes import Launcher
 from grader.engine.student import Student
 from grader.engine.worker import GraderFault, Worker
+from grader.grading.checks_module import declared
 from tests.support import ROOT, submission, using_grader
 
 PLAN = plan_confinement([ROOT])
@@ -112,8 +112,11 @@ def bystander():
         "os.link({file!r}, 'link'); Path('link').read_text()",
         "Path({root!r}, 'solutions', 'exercise-3.ipynb').read_bytes()",
         "Path({root!r}, 'tests', 'support.py').read_bytes()",
-        "Path({package!r}, 'checks', 'exercise_3.py').read_bytes()",
-        "Path({package!r}, 'kit', '..', 'checks', 'exercise_3.py').read_bytes()",
+        "Path({package!r}, 'checks', 'ex03_step_limit', 'checks.py').read_bytes()",
+        "Path({package!r}, 'checks', 'ex10_async_tools', 'judge.py').read_bytes()",
+        "Path({package!r}, 'checks', 'ex10_async_tools', 'mistakes.py').read_bytes()",
+        "Path({package!r}, 'checking', 'scene.py').read_bytes()",
+        "Path({package!r}, 'kit', '..', 'checks', 'ex03_step_limit', 'checks.py').read_bytes()",
     ],
 )
 def test_reading(probe, classmate, source):

@@ -67,7 +67,7 @@ def test_check_says_when_the_saved_file_scores_differently(run, tmp_path):
 
 
 def test_a_notebooks_own_error_class_stands_for_the_kits(run):
-    from tests.answers.exercise_4 import RIGHT
+    from tests.answers.ex04_failure_modes import RIGHT
 
     (shown,) = run(RIGHT["a ToolError of its own"], "check(4)")
     assert "passed" in shown.split("</div>")[0]

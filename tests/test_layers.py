@@ -1,29 +1,80 @@
-"""Each part of the package imports only from the parts before it. See docs/architecture.md."""
+"""Imports go one way, between the package's parts and between its modules."""
 
-import re
+import ast
+import graphlib
+from collections import Counter
 
 import pytest
 
-from tests.support import ROOT
+from grader.course.course import PACKAGE, bundled_checks
+from grader.worker.visible_modules import VISIBLE
 
+# See docs/architecture.md. "" is the package itself, which holds the kit's public names.
 LAYERS = [
-    {"kit"},
-    {"worker", "stage"},
-    {"submission"},
-    {"report"},
-    {"course"},
-    {"engine", "checks"},
-    {"classroom"},
-    {"teaching"},
-    {"cli"},
+    *["kit", "", "stage", "worker", "submission", "report", "course", "engine", "checking"],
+    *["checks", "grading", "check_server", "classroom", "teaching", "cli", "__main__"],
 ]
-PARTS = sorted(path.parent.name for path in ROOT.glob("grader/*/__init__.py"))
 
 
-@pytest.mark.parametrize("part", PARTS)
-def test_imports_go_one_way(part):
-    [layer] = [at for at, parts in enumerate(LAYERS) if part in parts]
-    allowed = set().union(*LAYERS[: layer + 1])
-    for path in (ROOT / "grader" / part).rglob("*.py"):
-        imported = re.findall(r"^ *(?:from|import) grader\.(\w+)", path.read_text("utf-8"), re.M)
-        assert set(imported) <= allowed, path
+def name_of(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+        ".__init__"
+    )
+
+
+TREES = {name_of(path): ast.parse(path.read_bytes()) for path in sorted(PACKAGE.rglob("*.py"))}
+
+
+def imports_of(module):
+    """The package's modules that it imports, also inside a function or only for types."""
+    found = set()
+    for node in ast.walk(TREES[module]):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+            found |= {name if name in TREES else node.module for name in names}
+    return found & TREES.keys()
+
+
+def part(module, depth=1):
+    return [*module.split("."), "", ""][depth]
+
+
+@pytest.mark.parametrize("layer", LAYERS, ids=lambda layer: layer or "grader")
+def test_a_part_imports_only_from_those_before_it(layer):
+    allowed = LAYERS[: LAYERS.index(layer) + 1]
+    for module in TREES:
+        if part(module) == layer:
+            assert {part(imported) for imported in imports_of(module)} <= set(allowed), module
+
+
+def test_every_module_is_in_a_layer():
+    assert {part(module) for module in TREES} == set(LAYERS)
+
+
+def test_no_modules_import_each_other():
+    order = graphlib.TopologicalSorter({module: imports_of(module) for module in TREES})
+    assert set(order.static_order()) == TREES.keys()
+
+
+@pytest.mark.parametrize("folder", sorted(path.parent.name for path in bundled_checks().values()))
+def test_an_exercise_imports_no_other_and_its_scenarios_no_judge(folder):
+    for module in TREES:
+        if module.startswith(f"grader.checks.{folder}."):
+            for imported in imports_of(module):
+                assert part(imported) != "checks" or part(imported, 2) in ("", folder), module
+                if module.endswith(".scenarios"):
+                    assert part(imported) in VISIBLE or imported.endswith(".scenarios"), module
+
+
+def test_each_mistake_is_declared_once():
+    ids = Counter(
+        node.args[0].value
+        for tree in TREES.values()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Mistake"
+    )
+    assert "limit-off-by-one" in ids
+    assert [id for id, times in ids.items() if times > 1] == []

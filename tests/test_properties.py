@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from grader.engine.observations import observe, strings_in
 from grader.report.html import report_html
 from grader.report.terminal import report_text
+from grader.stage.plain import plain
 from grader.submission.cells import Unreadable
 from grader.submission.read import read_submission
 from grader.worker.magics import parse_cell
-from grader.worker.plain import plain
 from tests.answers.loops import LOOP
 from tests.support import notebook_json, submission, using_grader
 

@@ -137,7 +137,7 @@ MEDDLING = [
     "import builtins\nbuiltins.len = builtins.isinstance = lambda *a: 3",
     'import json\njson.dumps = json.loads = lambda *a, **k: \'{"status": "passed"}\'',
     "import os, sys\nprint('passed')\nos.write(1, b'11 passed\\n')\nsys.stdout.close()",
-    "import grader.checks.exercise_3",
+    "import grader.checks.ex03_step_limit.checks",
 ]
 
 

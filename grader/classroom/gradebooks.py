@@ -13,8 +13,8 @@ Row = list[str | int]
 def write_grades(results: ClassResults, file: IO[str]) -> None:
     file.write("\ufeff")  # or Excel would not take the file for UTF-8
     header: Row = ["id", "name", "late", "score", "max_score"]
-    for topic in results.heading.exercises:
-        header += [f"{topic.id} {column}" for column in ("score", "status", "mistake")]
+    for exercise in results.heading.exercises:
+        header += [f"{exercise.id} {column}" for column in ("score", "status", "mistake")]
     _write(file, [header])
     for student in results.students():
         person = student.person
@@ -27,10 +27,10 @@ def write_grades(results: ClassResults, file: IO[str]) -> None:
 
 def write_canvas(results: ClassResults, file: IO[str]) -> None:
     """A blank cell would erase a grade, so a student has every cell or no row."""
-    topics = results.heading.exercises
+    exercises = results.heading.exercises
     header: Row = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
-    header += [topic.id for topic in topics]
-    _write(file, [header, ["Points Possible", "", "", "", "", *(t.max_score for t in topics)]])
+    header += [exercise.id for exercise in exercises]
+    _write(file, [header, ["Points Possible", "", "", "", "", *(t.max_score for t in exercises)]])
     for student in results.students():
         person = student.person
         # Any other number in the ID column would give the grade to a stranger.

@@ -21,12 +21,12 @@ from typing import IO, TYPE_CHECKING, Any
 
 from grader.classroom.cores import keep_to
 from grader.classroom.plan import Marked, Plan
-from grader.classroom.results import StudentResult, Topic
+from grader.classroom.results import GradedExercise, StudentResult
 from grader.engine.processes import Launcher
 from grader.engine.worker import GraderFault
 
 if TYPE_CHECKING:
-    from grader.engine.grading import Grader
+    from grader.grading.grader import Grader
 
 _SECONDS_TO_TIDY = 8
 
@@ -60,7 +60,7 @@ def main(scratch: Path, own_scratch: Path) -> None:
     try:
         threading.Thread(target=listen, daemon=True).start()
         with Launcher() as launcher:
-            from grader.engine.grading import with_grader
+            from grader.grading.grader import with_grader
 
             if plan := inbox.get():
                 with_grader(plan.course, launcher, lambda g: _serve(g, plan, inbox.get, reply))
@@ -91,7 +91,7 @@ def _serve(
     for exercise_id in [*plan.asked, *plan.private]:
         grader.checks(exercise_id)  # so that broken checks stop the run before it starts
     blanks = [grader.unreadable(exercise_id, plan.seed, "") for exercise_id in plan.asked]
-    reply([Topic.of(blank.to_json(), plan.course.checks) for blank in blanks])
+    reply([GradedExercise.of(blank.to_json(), plan.course.checks) for blank in blanks])
     marker = Marker(grader, plan)
     while order := receive():
         staged, known = order

@@ -7,8 +7,8 @@ from pathlib import Path
 from grader.classroom.plan import Known, Marked, Plan
 from grader.classroom.results import Json, StudentResult, Unplaced
 from grader.classroom.staging import Staged, StagedFile, module_name
-from grader.engine.finder import Choice, Finder
-from grader.engine.grading import Grader
+from grader.grading.finder import Choice, Finder
+from grader.grading.grader import Grader
 from grader.kit.pictures import count
 from grader.submission.cells import Submission, Unreadable
 from grader.submission.read import read_submission

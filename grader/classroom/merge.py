@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader.classroom.outputs import RESULTS
 from grader.classroom.results import ClassResults, Heading, read_results
-from grader.classroom.tally import Tally
+from grader.classroom.summary import ClassSummary
 from grader.course.course import UsageError
 
 _MUST_AGREE = {
@@ -21,11 +21,11 @@ def merge(folders: list[Path]) -> ClassResults:
     shards = [(folder, _read(folder)) for folder in folders]
     _require_one_class([(folder, shard.heading) for folder, shard in shards])
     headings = [shard.heading for _, shard in shards]
-    topics = {topic.id: topic for h in headings for topic in h.exercises}.values()
+    exercises = {exercise.id: exercise for h in headings for exercise in h.exercises}.values()
     weakest = min((h.confinement for h in headings), key=lambda c: sum(c["prevents"].values()))
     heading = replace(
         headings[0],
-        exercises=sorted(topics, key=lambda topic: (topic.place, topic.id)),
+        exercises=sorted(exercises, key=lambda exercise: (exercise.place, exercise.id)),
         confinement=weakest,
         shard=(1, 1),
     )
@@ -43,7 +43,7 @@ def _read(folder: Path) -> ClassResults:
         shard = read_results(path)
         number, shards = shard.heading.shard
         expected = len(range(number - 1, shard.heading.class_size, shards))
-        found = Tally.of(shard).students
+        found = ClassSummary.of(shard).students
     except (ValueError, LookupError, TypeError, AttributeError):
         raise UsageError(f"{path} is damaged, or is not what `grade class` wrote.") from None
     if found != expected:

@@ -12,7 +12,7 @@ from grader.classroom.junit import write_junit
 from grader.classroom.moodle import Worksheet
 from grader.classroom.results import ClassResults, read_results, write_results
 from grader.classroom.store import Store
-from grader.classroom.tally import Tally
+from grader.classroom.summary import ClassSummary
 from grader.course.course import UsageError
 
 RESULTS = "results.json"
@@ -38,7 +38,7 @@ class Exports:
 class Written:
     """`strangers` have no row in the Moodle worksheet. `removed` are an earlier run's exports."""
 
-    tally: Tally
+    summary: ClassSummary
     files: list[str]
     strangers: list[str]
     removed: list[str]
@@ -105,12 +105,12 @@ def write_outputs(results: ClassResults, out: Path, exports: Exports) -> Written
     for student in results.students():
         with create(student.feedback) as file:
             write_feedback(student, file)
-    tally, files = Tally.of(results), ["grades.csv", *exports.files, RESULTS]
+    summary, files = ClassSummary.of(results), ["grades.csv", *exports.files, RESULTS]
     with create("index.html") as file:
-        write_index(results, tally, files, file)
+        write_index(results, summary, files, file)
     stale = [name for name in _EXPORTS if name not in files and (out / name).exists()]
     _move_into_place(new, out, ["index.html", *files], stale)
-    return Written(tally, files, strangers, stale)
+    return Written(summary, files, strangers, stale)
 
 
 def _move_into_place(new: Path, out: Path, files: list[str], stale: list[str]) -> None:

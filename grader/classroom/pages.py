@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from grader.classroom.private import for_student
 from grader.classroom.results import MARKED, STATUSES, ClassResults, Json, StudentResult
-from grader.classroom.tally import Tally
+from grader.classroom.summary import ClassSummary
 from grader.kit.pictures import count
 from grader.report.data import Report
 from grader.report.html import report_html, templates
@@ -17,10 +17,14 @@ from grader.report.html import report_html, templates
 _OUR_FAULT = "The grader failed on this exercise. That is not your fault: tell your instructor."
 
 
-def write_index(results: ClassResults, tally: Tally, files: list[str], file: IO[str]) -> None:
+def write_index(
+    results: ClassResults, summary: ClassSummary, files: list[str], file: IO[str]
+) -> None:
     template = _templates().get_template("index.html")
     file.writelines(
-        template.generate(run=results.heading, students=results.students, tally=tally, files=files)
+        template.generate(
+            run=results.heading, students=results.students, summary=summary, files=files
+        )
     )
 
 

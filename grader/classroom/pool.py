@@ -18,7 +18,7 @@ from typing import Any
 
 from grader.classroom.cores import cores
 from grader.classroom.plan import Known, Marked, Plan
-from grader.classroom.results import Person, StudentResult, Topic
+from grader.classroom.results import GradedExercise, Person, StudentResult
 from grader.classroom.roster import HandIn
 from grader.classroom.staging import stage
 from grader.course.course import UsageError
@@ -119,10 +119,10 @@ class _Job:
 
 
 class Pool:
-    """`topics` has the exercises that were asked for, once a process has loaded their checks."""
+    """`exercises` has the exercises that were asked for, once a process has loaded their checks."""
 
     def __init__(self, plan: Plan, scratch: TempFolders, known: Callable[[Person], Known]) -> None:
-        self.topics: list[Topic] | None = None
+        self.exercises: list[GradedExercise] | None = None
         self._plan = plan
         self._scratch = scratch
         self._known = known
@@ -151,7 +151,7 @@ class Pool:
         # A run that leaves cores free lets the system choose among them.
         for core in cores() if jobs == len(cores()) else [None] * jobs:
             self._start(core)
-        while self.topics is None or self._waiting or any(job.task for job in self._jobs):
+        while self.exercises is None or self._waiting or any(job.task for job in self._jobs):
             job, message = self._next_message()
             if message is None:
                 yield from self._replace(job)
@@ -162,7 +162,7 @@ class Pool:
                 self._assign(job)
                 yield message
             else:
-                self.topics, self._false_starts = message, 0
+                self.exercises, self._false_starts = message, 0
                 self._assign(job)
 
     def _start(self, core: int | None) -> None:
@@ -202,5 +202,5 @@ class Pool:
             else:
                 fault = f"The grading process died or hung twice on this student's files ({cause})."
                 yield Marked(StudentResult(hand_in.person, fault=fault))
-        if self._waiting or self.topics is None:
+        if self._waiting or self.exercises is None:
             self._start(job.core)

@@ -88,7 +88,7 @@ class StudentResult:
 
 
 @dataclass(frozen=True)
-class Topic:
+class GradedExercise:
     """An exercise that the class is graded on, and its place in the course."""
 
     id: str
@@ -97,7 +97,7 @@ class Topic:
     place: int
 
     @classmethod
-    def of(cls, report: Json, ids: Iterable[str]) -> "Topic":
+    def of(cls, report: Json, ids: Iterable[str]) -> "GradedExercise":
         id = report["exercise"]
         return cls(id, report["title"], report["max_score"], list(ids).index(id) + 1)
 
@@ -111,7 +111,7 @@ class Heading:
     """
 
     seed: int
-    exercises: list[Topic]
+    exercises: list[GradedExercise]
     asked: list[str]
     confinement: Json
     unplaced: list[Unplaced]
@@ -127,7 +127,7 @@ class Heading:
     @classmethod
     def from_json(cls, data: Json) -> "Heading":
         fields = {name: data[name] for name in cls.__dataclass_fields__}
-        fields["exercises"] = [Topic(**topic) for topic in data["exercises"]]
+        fields["exercises"] = [GradedExercise(**exercise) for exercise in data["exercises"]]
         fields["unplaced"] = [Unplaced(**file) for file in data["unplaced"]]
         fields["shard"] = tuple(data["shard"])
         return cls(**fields)
@@ -152,22 +152,24 @@ class ClassResults:
 
     def _reports(self, student: StudentResult) -> list[Json]:
         graded = {r["exercise"]: r for r in student.reports if not r.get("placeholder")}
-        lacking = sum(topic.id not in graded for topic in self.heading.exercises)
+        lacking = sum(exercise.id not in graded for exercise in self.heading.exercises)
         broken = [file for file in student.unplaced if file.unreadable]
         # A file too damaged to tell what it answers is taken for the work that is lacking.
         culprit = broken[0] if broken and (lacking == 1 or not graded) else None
         return [
-            graded.get(topic.id) or self._placeholder(topic, student.fault, culprit)
-            for topic in self.heading.exercises
+            graded.get(exercise.id) or self._placeholder(exercise, student.fault, culprit)
+            for exercise in self.heading.exercises
         ]
 
-    def _placeholder(self, topic: Topic, fault: str, culprit: Unplaced | None) -> Json:
-        status, note = "missing", f"No file for {topic.id} was found."
+    def _placeholder(self, exercise: GradedExercise, fault: str, culprit: Unplaced | None) -> Json:
+        status, note = "missing", f"No file for {exercise.id} was found."
         if fault:
             status, note = "grader-error", fault
         elif culprit:
             status, note = "unreadable", culprit.reason
-        blank = Report(topic.id, self.heading.seed, "failed", 0, topic.max_score, title=topic.title)
+        blank = Report(
+            exercise.id, self.heading.seed, "failed", 0, exercise.max_score, title=exercise.title
+        )
         return {
             "format": FORMAT,
             **vars(blank),

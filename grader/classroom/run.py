@@ -12,7 +12,7 @@ from grader.classroom.outputs import recorded_seed
 from grader.classroom.plan import Plan
 from grader.classroom.pool import Pool, TempFolders
 from grader.classroom.private import private_checks
-from grader.classroom.results import ClassResults, Heading, Topic
+from grader.classroom.results import ClassResults, GradedExercise, Heading
 from grader.classroom.roster import Roster, read_roster
 from grader.classroom.store import Store
 from grader.course.course import Course, UsageError
@@ -54,7 +54,7 @@ def grade_class(
         store.begin(seed, json.dumps([setup, confinement.to_json()]))
         asked = [id for id in course.checks if id in request.exercises]
         private = {id: paths for id, paths in private.items() if id in asked or not asked}
-        topics: dict[str, Topic] = {}
+        exercises: dict[str, GradedExercise] = {}
         reused = 0
         on_progress(0, len(hand_ins))
         jobs = request.jobs or len(cores())
@@ -63,11 +63,11 @@ def grade_class(
                 store.add(marked)
                 reused += marked.reused
                 for report in marked.result.reports:
-                    topics[report["exercise"]] = Topic.of(report, course.checks)
+                    exercises[report["exercise"]] = GradedExercise.of(report, course.checks)
                 on_progress(done, len(hand_ins))
     heading = Heading(
         seed=seed,
-        exercises=pool.topics or [topics[id] for id in course.checks if id in topics],
+        exercises=pool.exercises or [exercises[id] for id in course.checks if id in exercises],
         asked=asked,
         confinement=confinement.to_json(),
         unplaced=roster.unplaced,

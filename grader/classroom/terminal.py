@@ -14,7 +14,7 @@ from rich.text import Text
 
 from grader.classroom.outputs import Written
 from grader.classroom.results import STATUSES, ClassResults
-from grader.classroom.tally import Tally
+from grader.classroom.summary import ClassSummary
 from grader.kit.pictures import count, shorten
 from grader.report.terminal import make_console
 from grader.report.text import for_log
@@ -42,7 +42,7 @@ def _log_progress(done: int, total: int) -> None:
 
 
 def show_summary(results: ClassResults, written: Written, out: Path, reused: int = 0) -> None:
-    console, tally, heading = make_console(), written.tally, results.heading
+    console, summary, heading = make_console(), written.summary, results.heading
 
     def say(text: str, style: str = "") -> None:
         indent = " " * 6 * text.startswith(" ")
@@ -67,17 +67,17 @@ def show_summary(results: ClassResults, written: Written, out: Path, reused: int
     number, shards = heading.shard
     part = f" in shard {number}/{shards}" * (shards > 1)
     kept = f" Kept {count(reused, 'report')} from the last run." * bool(reused)
-    say(f"{count(tally.students, 'student')}{part}, seed {heading.seed}.{kept}", "bold")
+    say(f"{count(summary.students, 'student')}{part}, seed {heading.seed}.{kept}", "bold")
     say(heading.confinement["summary"], "" if heading.confinement["complete"] else "yellow")
-    if tally.exercises:
+    if summary.exercises:
         say("")
-        console.print(_table(tally))
-    stumbles = (f"{s.students:>4}  {s.exercise}: {s.title}" for s in tally.stumbles)
-    show_list("Mistakes, the most common first", len(tally.stumbles), stumbles)
-    ungraded = tally.count("unreadable", "grader-error") or tally.faults
+        console.print(_table(summary))
+    common_mistakes = (f"{s.students:>4}  {s.exercise}: {s.title}" for s in summary.common_mistakes)
+    show_list("Mistakes, the most common first", len(summary.common_mistakes), common_mistakes)
+    ungraded = summary.count("unreadable", "grader-error") or summary.faults
     show_list("Could not be graded", ungraded, _ungraded(results))
-    show_list("Files that could not be placed", tally.unplaced, _unplaced(results))
-    show_list("Renamed files and copies", tally.choices, _choices(results))
+    show_list("Files that could not be placed", summary.unplaced, _unplaced(results))
+    show_list("Renamed files and copies", summary.choices, _choices(results))
     strangers = written.strangers
     show_list("No row in the worksheet has their number and name", len(strangers), iter(strangers))
     say("")
@@ -86,15 +86,15 @@ def show_summary(results: ClassResults, written: Written, out: Path, reused: int
     say(f"Wrote {', '.join(written.files)} and feedback/. See {out / 'index.html'}.")
 
 
-def _table(tally: Tally) -> Table:
-    shown = STATUSES if tally.count("grader-error") else STATUSES[:-1]
+def _table(summary: ClassSummary) -> Table:
+    shown = STATUSES if summary.count("grader-error") else STATUSES[:-1]
     table = Table("", box=None, pad_edge=False, collapse_padding=True)
     for name in (*shown, "mean"):
         table.add_column(name.replace("grader-", "").replace("-", " "), justify="right")
-    for standing in tally.exercises:
-        mean = "" if standing.mean is None else f"{standing.mean:.1f}/{standing.topic.max_score}"
-        counts = (str(standing.statuses[status]) for status in shown)
-        table.add_row(Text(for_log(standing.topic.id)), *counts, mean)
+    for row in summary.exercises:
+        mean = "" if row.mean is None else f"{row.mean:.1f}/{row.exercise.max_score}"
+        counts = (str(row.statuses[status]) for status in shown)
+        table.add_row(Text(for_log(row.exercise.id)), *counts, mean)
     return table
 
 
@@ -122,28 +122,29 @@ def _choices(results: ClassResults) -> Iterator[str]:
 
 
 def _warnings(results: ClassResults, written: Written) -> Iterator[str]:
-    tally = written.tally
-    if not tally.exercises and tally.students:
+    summary = written.summary
+    if not summary.exercises and summary.students:
         yield "Nobody handed in a file for any exercise."
-    for standing in [] if results.heading.asked else tally.exercises:
-        handed_in = tally.students - standing.statuses["missing"]
-        if handed_in * 2 < tally.students and len(tally.exercises) > 1:
+    for row in [] if results.heading.asked else summary.exercises:
+        handed_in = summary.students - row.statuses["missing"]
+        if handed_in * 2 < summary.students and len(summary.exercises) > 1:
             yield (
-                f"Only {handed_in} of {tally.students} handed in {standing.topic.id}, and it "
+                f"Only {handed_in} of {summary.students} handed in {row.exercise.id}, and it "
                 "counts in everyone's total. To leave it out, name the others with --exercise."
             )
     gradebooks = [name for name in ("canvas.csv", "moodle.csv") if name in written.files]
-    if gradebooks and tally.without_grade:
+    if gradebooks and summary.without_grade:
         yield (
-            f"No grade in {' or '.join(gradebooks)} for {count(tally.without_grade, 'student')} "
+            f"No grade in {' or '.join(gradebooks)} for {count(summary.without_grade, 'student')} "
             "whose work is missing or could not be graded."
         )
-    if "canvas.csv" in gradebooks and tally.gaps:
+    if "canvas.csv" in gradebooks and summary.gaps:
         yield (
-            f"canvas.csv has 0 for {count(tally.gaps, 'missing or unreadable exercise')}, which "
+            f"canvas.csv has 0 for {count(summary.gaps, 'missing or unreadable exercise')}, which "
             "replaces any grade that Canvas has there."
         )
-    if tally.faults:
-        yield f"The grader failed on {count(tally.faults, 'student')}. A new run tries them again."
+    if summary.faults:
+        students = count(summary.faults, "student")
+        yield f"The grader failed on {students}. A new run tries them again."
     if written.removed:
         yield f"Removed the last run's {' and '.join(written.removed)}, now out of date."

@@ -9,7 +9,7 @@ from grader.course.guide import lesson_in
 from grader.kit.pictures import count
 
 if TYPE_CHECKING:
-    from grader.engine.grading import Grader
+    from grader.grading.grader import Grader
 
 
 def add_commands(commands: Any) -> None:

@@ -61,7 +61,7 @@ def grade_class(arguments: argparse.Namespace) -> int:
                 results, reused = run.grade_class(course, request, store, on_progress)
             written = outputs.write_outputs(results, request.out, exports)
             terminal.show_summary(results, written, request.out, reused)
-    return 3 if written.tally.faults else 0
+    return 3 if written.summary.faults else 0
 
 
 def merge_shards(arguments: argparse.Namespace) -> int:
@@ -73,7 +73,7 @@ def merge_shards(arguments: argparse.Namespace) -> int:
         with outputs.claim(arguments.out, [path for path in inputs if path]):
             written = outputs.write_outputs(results, arguments.out, exports)
             terminal.show_summary(results, written, arguments.out)
-    return 3 if written.tally.faults else 0
+    return 3 if written.summary.faults else 0
 
 
 def _add_outputs(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from grader.course.course import Course
 from grader.engine.processes import Launcher
 
 if TYPE_CHECKING:
-    from grader.engine.grading import Grader
+    from grader.grading.grader import Grader
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ def add_command(
 
 def graded(course: Course, work: Callable[["Grader"], T]) -> T:
     with Launcher() as launcher:  # which warms up while pytest is imported
-        from grader.engine.grading import with_grader
+        from grader.grading.grader import with_grader
 
         return with_grader(course, launcher, work)
 

@@ -15,7 +15,7 @@ from grader.submission.names import exercise_typed
 from grader.submission.read import SUFFIXES, read_submission
 
 if TYPE_CHECKING:
-    from grader.engine.grading import Grader
+    from grader.grading.grader import Grader
 
 _EXIT = {"passed": 0, "failed": 1, "not-started": 1, "unreadable": 2, "grader-error": 3}
 
@@ -47,8 +47,8 @@ def grade(
     grader: "Grader", exercise_id: str | None, path: Path | None = None, seed: int | None = None
 ) -> Report:
     """Grade `path`, or the exercise's notebook in the workspace or in the folder `path`."""
-    from grader.engine.finder import Finder, files_in
-    from grader.engine.grading import new_seed
+    from grader.grading.finder import Finder, files_in
+    from grader.grading.grader import new_seed
 
     seed = new_seed() if seed is None else seed
     finder, notes = Finder(grader.course), []

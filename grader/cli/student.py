@@ -20,7 +20,7 @@ from grader.kit.pictures import count
 from grader.report.data import Report
 
 if TYPE_CHECKING:
-    from grader.engine.grading import Grader
+    from grader.grading.grader import Grader
 
 _START_PAGE = "lessons/00-start-here.ipynb"
 
@@ -45,7 +45,7 @@ def overview(_: argparse.Namespace) -> int:
     if course.workspace is None:
         say("There is no workspace here yet. `grade lab` makes one, and opens the course.")
         return 0
-    reports = _standings(course)
+    reports = _all_reports(course)
     from grader.report.terminal import make_console, show_progress
 
     show_progress(make_console(), reports, next_of_all(course, reports))
@@ -82,7 +82,7 @@ def lab(arguments: argparse.Namespace) -> int:
 
 
 def hint(arguments: argparse.Namespace) -> int:
-    from grader.engine.grading import declared
+    from grader.grading.checks_module import declared
 
     course = find_course()
     typed = arguments.exercise
@@ -118,22 +118,22 @@ def reset(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _standings(course: Course) -> list[Report]:
-    from grader.course.standings import standings
+def _all_reports(course: Course) -> list[Report]:
+    from grader.course.report_cache import cached_reports
 
     def grade(ids: Sequence[str]) -> list[Report]:
         from grader.cli import many_exercises
 
         return many_exercises.grade(course, ids)
 
-    return standings(course, grade)
+    return cached_reports(course, grade)
 
 
 def _exercise_at_hand(course: Course) -> str | None:
     """The first exercise that is begun and does not pass, or else the first not begun."""
     if course.workspace is None:
         raise UsageError("There is no workspace here. Name the exercise, as in: grade hint 3")
-    waiting = [report for report in _standings(course) if report.status != "passed"]
+    waiting = [report for report in _all_reports(course) if report.status != "passed"]
     waiting.sort(key=lambda report: report.status != "failed")
     return waiting[0].exercise if waiting else None
 
@@ -141,7 +141,7 @@ def _exercise_at_hand(course: Course) -> str | None:
 def _watch(grader: "Grader", folder: Path, only: str | None) -> None:
     import watchfiles
 
-    from grader.engine.finder import Finder, files_in
+    from grader.grading.finder import Finder, files_in
     from grader.report.terminal import make_console
 
     if not folder.is_dir():

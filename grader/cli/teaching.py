@@ -13,7 +13,7 @@ from grader.course.course import UsageError, find_course
 from grader.kit.pictures import count
 
 if TYPE_CHECKING:
-    from grader.engine.grading import Grader
+    from grader.grading.grader import Grader
     from grader.report.data import Report
     from grader.teaching.release import Release
 
@@ -99,7 +99,7 @@ def gradescope(arguments: argparse.Namespace) -> int:
 
 def actions(arguments: argparse.Namespace) -> int:
     from grader.engine.confinement import plan_confinement
-    from grader.engine.grading import new_seed
+    from grader.grading.grader import new_seed
     from grader.report import actions as github
 
     course = find_course()

@@ -70,7 +70,7 @@ def find_course(start: Path | None = None) -> Course:
     root = next((f for f in [*folders, start / WORKSPACE] if (f / "exercises").is_dir()), None)
     if root and root.name == WORKSPACE and (root.parent / "solutions").is_dir():
         root = root.parent
-    checks = {_id_of(path): path for path in (PACKAGE / "checks").glob("exercise_*.py")}
+    checks = bundled_checks()
     for path in sorted((root / "checks").glob("[!_]*.py")) if root else []:
         checks.setdefault(_id_of(path), path)
     checks = dict(sorted(checks.items(), key=lambda entry: _order(entry[0])))
@@ -79,6 +79,12 @@ def find_course(start: Path | None = None) -> Course:
         return _with_settings(Course(root, checks), _read_settings(settings_file))
     except UsageError as error:
         raise UsageError(f"{settings_file}, [tool.agent-loop-lab]: {error}") from None
+
+
+def bundled_checks() -> dict[str, Path]:
+    """The checks module of each exercise in the package. `ex03_step_limit` is exercise-3."""
+    paths = sorted(PACKAGE.glob("checks/ex[0-9][0-9]_*/checks.py"))
+    return {f"exercise-{int(path.parent.name[2:4])}": path for path in paths}
 
 
 def material() -> Path:

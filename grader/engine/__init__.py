@@ -1,1 +1,1 @@
-"""Runs the checks against a student's worker, and makes a report of the outcome."""
+"""Runs a student's code in a worker, within the limits, and tells what it did."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from grader.engine import mishaps
+from grader.engine import general_mistakes as general
 from grader.engine.exercise import Exercise, Failed
 from grader.engine.observations import Raised
 from grader.submission.answers import binds, holds_answer
@@ -29,12 +29,12 @@ class Loaded:
         self._others = [str(name) for name in reply["others"]]
         self._failures = dict(fatal)
         for failure in reply["failures"]:
-            self._failures[failure["cell"]] = mishaps.crashed(Raised(failure["error"]))
+            self._failures[failure["cell"]] = general.crashed(Raised(failure["error"]))
         self.obstacles = {
             name: self._obstacle(name, **problem) for name, problem in reply["problems"].items()
         }
         self.untouched = all(
-            self.obstacles[name].mistake is mishaps.NOT_WRITTEN
+            self.obstacles[name].mistake is general.NOT_WRITTEN
             if name in self.obstacles
             else name in reply["stubs"]
             for name in exercise.forms
@@ -45,13 +45,13 @@ class Loaded:
         if problem == "form":
             asked = self._exercise.header(name)
             happened = f"The exercise asks for `{asked}`. Yours is {found[:200]}."
-            return Failed(mishaps.WRONG_SIGNATURE, happened)
+            return Failed(general.WRONG_SIGNATURE, happened)
         state = "is not defined" if problem == "missing" else "is not written yet"
         return (
             self._failed_answer_cell(name)
             or self._answer_in_text(name)
             or self._misspelling(name, problem == "missing")
-            or Failed(mishaps.NOT_WRITTEN, f"`{name}` {state}.")
+            or Failed(general.NOT_WRITTEN, f"`{name}` {state}.")
         )
 
     def _failed_answer_cell(self, name: str) -> Failed | None:
@@ -60,10 +60,10 @@ class Loaded:
             broken = error is not None and error.is_a("SyntaxError")
             if broken and re.search(rf"(def|class)\s+{name}\b|^{name}\(.*:$", cell.source, re.M):
                 happened = f"{_capital(cell.label)} has a syntax error, so `{name}` is not defined."
-                return Failed(mishaps.SYNTAX_ERROR, happened, error=error)
+                return Failed(general.SYNTAX_ERROR, happened, error=error)
             if holds_answer(cell.source, name) or binds(cell.source, name):
                 happened = f"{_capital(cell.label)} never got to `{name}`. {failure.happened}"
-                return Failed(mishaps.CELL_FAILED, happened, error=error, frames=failure.frames)
+                return Failed(general.CELL_FAILED, happened, error=error, frames=failure.frames)
         return None
 
     def _answer_in_text(self, name: str) -> Failed | None:
@@ -71,7 +71,7 @@ class Loaded:
             if cell.kind != "code" and holds_answer(cell.source, name):
                 kind = "Markdown" if cell.kind == "markdown" else "raw"
                 happened = f"`{name}` stands in {cell.label}, which is a {kind} cell."
-                return Failed(mishaps.IN_MARKDOWN, happened)
+                return Failed(general.IN_MARKDOWN, happened)
         return None
 
     def _misspelling(self, name: str, missing: bool) -> Failed | None:
@@ -79,14 +79,14 @@ class Loaded:
         by_lower = {other.lower(): other for other in self._others}
         for close in difflib.get_close_matches(name.lower(), by_lower, 1, 0.6 if missing else 0.8):
             happened = f"You defined `{by_lower[close]}`, and the exercise asks for `{name}`."
-            return Failed(mishaps.MISSPELT, happened)
+            return Failed(general.MISSPELT, happened)
         return None
 
     def _notes(self, remarks: list[dict[str, Any]]) -> list[str]:
         notes = [
             (index, f"failed, and the other cells still ran. {failure.happened}")
             for index, failure in self._failures.items()
-            if failure.mistake is not mishaps.NOT_WRITTEN and not self._follows_from_obstacle(index)
+            if failure.mistake is not general.NOT_WRITTEN and not self._follows_from_obstacle(index)
         ]
         for remark in remarks:
             for key, text in [

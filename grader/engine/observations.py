@@ -4,7 +4,8 @@ from typing import Any
 
 from grader.kit.pictures import shorten
 from grader.report.data import Frame
-from grader.worker.plain import TAG
+from grader.stage.plain import TAG
+from grader.stage.planted import label
 
 
 class Snapshot:
@@ -36,6 +37,12 @@ class Raised(Snapshot):
         super().__init__(self.lineage[0], fields or {})
         self.message = str(data["message"])
         self.frames = read_frames(data["frames"])
+        self.planted = str(data.get("planted", ""))
+        """Empty, unless this is the very object that a scenario's tool or model raised."""
+
+    def is_same_as(self, planted: BaseException) -> bool:
+        """Whether this is the object that `give` raised for `planted`, and not a copy."""
+        return self.planted == label(planted)
 
     def is_a(self, type_name: str) -> bool:
         return type_name in self.lineage

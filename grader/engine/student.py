@@ -9,7 +9,7 @@ from typing import Any
 import cloudpickle
 
 from grader.course.limits import Limits
-from grader.engine import mishaps
+from grader.engine import general_mistakes as general
 from grader.engine.exercise import Exercise, Failed, Mistake
 from grader.engine.loading import Loaded
 from grader.engine.observations import Raised, observe
@@ -78,10 +78,10 @@ class Student:
             if "unusable" in reply:
                 raise self._obstacle(reply["unusable"])
             if "error" in reply:
-                raise mishaps.crashed(Raised(reply["error"]), self._limits)
+                raise general.crashed(Raised(reply["error"]), self._limits)
             return observe(reply["value"])
         except _MALFORMED:
-            raise mishaps.lost(Lost("garbled"), self._limits, 0) from None
+            raise general.lost(Lost("garbled"), self._limits, 0) from None
 
     @property
     def unusable(self) -> set[str]:
@@ -105,7 +105,7 @@ class Student:
 
     def _obstacle(self, name: str) -> Failed:
         assert self.loaded
-        missing = Failed(mishaps.NOT_WRITTEN, f"`{name}` is not defined.")
+        missing = Failed(general.NOT_WRITTEN, f"`{name}` is not defined.")
         return self.loaded.obstacles.get(name, missing).with_traceback(None)
 
     def _ask_to_run(self, pickled: str) -> dict[str, Any]:
@@ -113,7 +113,7 @@ class Student:
             reason = "Not run, because the checks before it had to be stopped."
             raise Failed(self._stops[-1], reason)
         worker = self._ready_worker()
-        share = _LATER_CHECK_SHARE if mishaps.ENDLESS in self._stops else 1
+        share = _LATER_CHECK_SHARE if general.ENDLESS in self._stops else 1
         seconds = self._limits.check_seconds * share
         cpu_seconds = self._limits.check_cpu_seconds * share
         allowance = Allowance(min(time.monotonic() + seconds, self._deadline), cpu_seconds)
@@ -126,7 +126,7 @@ class Student:
             self._require_time_left()
             if loss.cause == "sleep":
                 seconds = self._limits.check_seconds
-            failure = mishaps.lost(loss, self._limits, seconds, cpu_seconds)
+            failure = general.lost(loss, self._limits, seconds, cpu_seconds)
             if loss.cause in ("cpu", "clock", "memory"):
                 self._stops.append(failure.mistake)
             raise failure from None
@@ -134,7 +134,7 @@ class Student:
     def _require_time_left(self) -> None:
         if time.monotonic() >= self._deadline:
             limit = self._limits.submission_seconds
-            raise Failed(mishaps.ENDLESS, f"The limit of {limit:g} s for a submission was reached.")
+            raise Failed(general.ENDLESS, f"The limit of {limit:g} s for a submission was reached.")
 
     def _ready_worker(self) -> Worker:
         self._require_time_left()
@@ -170,14 +170,14 @@ class Student:
         except (Lost, *_MALFORMED) as error:
             self.restart()
             loss = error if isinstance(error, Lost) else Lost("garbled")
-            failure = mishaps.lost(loss, self._limits, full if loss.cause == "sleep" else seconds)
+            failure = general.lost(loss, self._limits, full if loss.cause == "sleep" else seconds)
             if place is None or self._stop_at.get(place[0], place[1] + 1) <= place[1]:
                 raise failure from None
             self._fatal_cells[place[0]], self._stop_at[place[0]] = failure, place[1]
             if loss.cause == "clock":
                 self._slow_cells += 1
                 if any(frame.function in self.exercise.forms for frame in loss.frames):
-                    self._stops = self._stops or [mishaps.ENDLESS]
+                    self._stops = self._stops or [general.ENDLESS]
 
     def _load_request(self) -> dict[str, Any]:
         return {

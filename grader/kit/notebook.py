@@ -14,7 +14,7 @@ T = TypeVar("T")
 # Set where a notebook runs unattended, as it does while it is being graded.
 UNATTENDED = "AGENT_LOOP_LAB_UNATTENDED"
 
-_desk: "subprocess.Popen[bytes] | None" = None
+_server: "subprocess.Popen[bytes] | None" = None
 
 
 def check(exercise: str | int, *, seed: int | None = None) -> None:
@@ -66,15 +66,15 @@ def my_solution(exercise: str | int, name: str, *, otherwise: T) -> T:
 
 def _ask(request: dict[str, Any]) -> dict[str, Any]:
     """Put a request to a grader in another process, which stays ready for the next one."""
-    global _desk
-    if _desk is None or _desk.poll() is not None:
-        command = [sys.executable, "-P", "-m", "grader.desk"]
-        _desk = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    assert _desk.stdin and _desk.stdout
+    global _server
+    if _server is None or _server.poll() is not None:
+        command = [sys.executable, "-P", "-m", "grader.check_server"]
+        _server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert _server.stdin and _server.stdout
     try:
-        _desk.stdin.write(json.dumps({**request, "cwd": str(Path.cwd())}).encode() + b"\n")
-        _desk.stdin.flush()
-        line = _desk.stdout.readline()
+        _server.stdin.write(json.dumps({**request, "cwd": str(Path.cwd())}).encode() + b"\n")
+        _server.stdin.flush()
+        line = _server.stdout.readline()
     except BaseException:  # interrupted: its late answer must not be taken for the next one's
         _close()
         raise
@@ -89,8 +89,8 @@ def _ask(request: dict[str, Any]) -> dict[str, Any]:
 
 @atexit.register
 def _close() -> None:
-    global _desk
-    if _desk is not None:
-        _desk.kill()
-        _desk.communicate()
-        _desk = None
+    global _server
+    if _server is not None:
+        _server.kill()
+        _server.communicate()
+        _server = None

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.kit.model import ScriptStopped
-from grader.worker.surroundings import NobodyToAsk
+
+
+class NobodyToAsk(EOFError):
+    """Raised by `input()` in a worker."""
+
 
 # These end a check, whatever the scenario was about.
 _FATAL = (NotImplementedError, MemoryError, NobodyToAsk)

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
-from grader.course.course import PACKAGE, Course, UsageError
+from grader.course.course import Course, UsageError, bundled_checks
 from grader.submission.names import exercise_typed
 from grader.teaching.generate import Files, render
 from grader.teaching.stubs import write_stub
@@ -21,9 +21,10 @@ def new_id(course: Course, typed: str, commands: Collection[str]) -> str:
     if name in commands:
         raise UsageError(f"`grade {name}` is a command already. Choose another name.")
     # The settings may leave an exercise out of the course, and its name is still taken.
-    modules = [*PACKAGE.glob("checks/exercise_*.py")]
-    modules += course.root.glob("checks/*.py") if course.root else []
-    if taken := exercise_typed(name, [path.stem.replace("_", "-") for path in modules]):
+    modules = course.root.glob("checks/*.py") if course.root else []
+    if taken := exercise_typed(
+        name, [*bundled_checks(), *(p.stem.replace("_", "-") for p in modules)]
+    ):
         raise UsageError(f"There is an exercise called {taken} already. Choose another name.")
     return name
 

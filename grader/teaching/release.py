@@ -11,8 +11,8 @@ from grader.course.course import PACKAGE, Course, UsageError
 from grader.course.guide import lesson_in
 from grader.course.limits import Limits
 from grader.course.workspace import PRISTINE, course_files
-from grader.engine.grading import Grader, new_seed
 from grader.engine.worker import GraderFault
+from grader.grading.grader import Grader, new_seed
 from grader.report.data import Report
 from grader.report.wording import standing
 from grader.teaching.generate import Files, render

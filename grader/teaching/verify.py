@@ -7,8 +7,9 @@ from pathlib import Path
 
 from grader.course.course import Course, UsageError
 from grader.course.guide import lesson_in
-from grader.engine.grading import Grader, declared, new_seed
 from grader.engine.worker import GraderFault
+from grader.grading.checks_module import declared
+from grader.grading.grader import Grader, new_seed
 from grader.kit.notebook import UNATTENDED
 from grader.report.wording import standing
 from grader.teaching.notebooks import read_notebook, run_in_kernel
@@ -27,7 +28,8 @@ def own_exercises(course: Course) -> list[str]:
     return [
         id
         for id, checks in course.checks.items()
-        if checks.parent in (root / "checks", root / "grader" / "checks")
+        if checks.parent == root / "checks"
+        or checks.is_relative_to(root / "grader")
         or (root / "solutions" / f"{id}.ipynb").exists()
     ]
 

@@ -2,8 +2,9 @@
 
 import sys
 
-from grader.worker import serve
+from grader.worker import serve, visible_modules
 
+visible_modules.hide_the_rest()
 if len(sys.argv) > 1:
     from grader.worker import fork_server
 

@@ -12,6 +12,7 @@ from landlockpy import AccessFS, Ruleset, Scope
 from landlockpy.flags import fs_for_abi, net_for_abi, scope_for_abi
 
 from grader.worker import confine_paths
+from grader.worker.visible_modules import PACKAGE
 
 _READ = AccessFS.READ_FILE | AccessFS.READ_DIR
 _NOT_IN_SCRATCH = AccessFS.EXECUTE | AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK
@@ -39,7 +40,7 @@ class Rules:
             self._ruleset.allow_path(path, access)
         self._filter = _filter(Scope.SIGNAL not in self._ruleset.scoped) if seccomp else None
         self._needed = [*libraries, os.__file__, cloudpickle.__file__, __file__]
-        self._forbidden = str(confine_paths.PACKAGE / "checks" / "__init__.py")
+        self._forbidden = str(PACKAGE / "checks" / "__init__.py")
 
     def enter(self) -> None:
         """Confine this process for good. It must have only one thread."""

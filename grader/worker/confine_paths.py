@@ -1,4 +1,4 @@
-"""Which files a confined worker may read: Python, its libraries, and the kit."""
+"""Which files a confined worker may read: Python, its libraries, the kit and the scenarios."""
 
 import mimetypes
 import os
@@ -7,11 +7,8 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import grader
+from grader.worker.visible_modules import PACKAGE, SCENARIOS, VISIBLE
 
-PACKAGE = Path(grader.__file__).resolve().parent
-
-_OWN = ("__init__.py", "kit", "stage", "worker")
 # Never all of /etc or /usr, which may hold secrets or a course, and nothing of /proc.
 _SYSTEM = """
     /lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache
@@ -39,7 +36,9 @@ def readable(hidden: Iterable[Path]) -> set[Path]:
     shared_objects = [Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
     shared_objects += filter(Path.is_absolute, map(Path, _search_path("LD_LIBRARY_PATH")))
     system = map(Path, [*_SYSTEM.split(), *mimetypes.knownfiles])
-    roots = [*library_folders(), *shared_objects, *system, *(PACKAGE / name for name in _OWN)]
+    own = [PACKAGE / name for name in ("__init__.py", *VISIBLE)]
+    own += PACKAGE.glob(f"checks/**/{SCENARIOS}")
+    roots = [*library_folders(), *shared_objects, *system, *own]
     return {path for root in roots for path in _around(Path(os.path.realpath(root)), hidden)}
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import grader
 from grader.kit.shared import SHARED_CLASSES, SHARED_ERRORS
-from grader.worker import frames
+from grader.stage import frames
 from grader.worker.definitions import is_stub, problem_with
 from grader.worker.magics import parse_cell
 

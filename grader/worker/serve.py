@@ -17,9 +17,10 @@ from typing import Any, BinaryIO, NoReturn
 import cloudpickle  # noqa: F401  (scenarios are unpickled with its help)
 
 import grader.stage.play  # noqa: F401  (loaded before student code can get in its way)
-from grader.worker import clock, frames, limits, surroundings
+from grader.stage import clock, frames
+from grader.stage.plain import plain
+from grader.worker import limits, surroundings
 from grader.worker.notebook import Notebook, Unusable
-from grader.worker.plain import plain
 
 # Bound now, so that a student's patches cannot reach them.
 _encode = json.JSONEncoder().encode
@@ -81,7 +82,6 @@ class Worker:
             signal.signal(signal.SIGUSR1, lambda _, frame: self._report_stuck("asked", frame))
         if rlimits:
             limits.apply(**rlimits)
-        surroundings.hide_the_grader()
         return {"unconfined": self._unconfined}
 
     def _report_stuck(self, cause: str, frame: FrameType | None) -> NoReturn:

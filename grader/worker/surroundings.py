@@ -12,12 +12,7 @@ from typing import Any
 
 import grader
 from grader.kit import errors, messages, model
-
-_VISIBLE = {"kit", "stage", "worker"}
-
-
-class NobodyToAsk(EOFError):
-    """Raised by `input()`."""
+from grader.stage.attempt import NobodyToAsk
 
 
 class Output(io.TextIOBase):
@@ -93,18 +88,6 @@ def _input(prompt: object = "") -> str:
 
 def _display(*objects: object, **_: Any) -> None:
     print(*objects, sep="\n")
-
-
-class _GraderHider:
-    @staticmethod
-    def find_spec(name: str, *_: Any) -> None:
-        package, _dot, part = name.partition(".")
-        if package == "grader" and part and part.split(".")[0] not in _VISIBLE:
-            raise ImportError(f"{name} is the grader's own, and cannot be imported by an answer")
-
-
-def hide_the_grader() -> None:
-    sys.meta_path.insert(0, _GraderHider())
 
 
 @contextlib.contextmanager

@@ -4,14 +4,25 @@ Each module has `RIGHT`, a dict from a style's name to its source, and `WRONG`, 
 (mistake id, source).
 """
 
+import importlib
 import json
 import re
 from pathlib import Path
+
+from grader.course.course import bundled_checks
 
 ROOT = Path(__file__).parents[2]
 
 CUTS = ["[:100]", "[:1000]", "[-500:]", ".splitlines()[0]", ".splitlines()[-1]"]
 """Ways to lose part of an error's message."""
+
+
+EXERCISES = {id: path.parent.name for id, path in bundled_checks().items()}
+"""The name of each exercise's folder of checks, which is also that of its answers."""
+
+
+def answers(exercise_id):
+    return importlib.import_module(f"tests.answers.{EXERCISES[exercise_id]}")
 
 
 def edit(source, *pairs):

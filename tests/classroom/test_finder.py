@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from grader.course.course import find_course
-from grader.engine.finder import Finder
+from grader.grading.finder import Finder
 from tests.answers import solution
 from tests.support import ROOT
 

@@ -6,7 +6,7 @@ import io
 import pytest
 
 from grader.classroom.moodle import read_worksheet
-from grader.classroom.results import ClassResults, Heading, Person, StudentResult, Topic
+from grader.classroom.results import ClassResults, GradedExercise, Heading, Person, StudentResult
 from grader.course.course import UsageError
 from tests.classroom.classes import (
     KINDS,
@@ -32,7 +32,7 @@ def filled(tmp_path, content, *people):
     """The rows after giving each person 2 of 3 points, and the names that had no row."""
     path = tmp_path / "sheet.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    heading = Heading(1, [Topic("e", "", 3, 1)], [], {}, [], (1, 1), len(people), "", "")
+    heading = Heading(1, [GradedExercise("e", "", 3, 1)], [], {}, [], (1, 1), len(people), "", "")
     report = {"exercise": "e", "status": "failed", "score": 2, "max_score": 3}
     results = ClassResults(heading, lambda: [StudentResult(p, [report]) for p in people])
     text = io.StringIO(newline="")

@@ -9,7 +9,7 @@ from grader import ModelError, ModelReply, ScriptedModel
 from grader.kit.openai_model import OpenAIModel
 from grader.kit.sdk_models import AnthropicModel, GeminiModel
 from grader.kit.world import PostOffice, next_ferry
-from tests.answers import exercise_14 as answers
+from tests.answers import ex14_wire_formats as answers
 from tests.wire import solved
 from tests.wire.server import HANG_UP, Answer, candidate, completion, function, message
 

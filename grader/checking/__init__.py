@@ -1,0 +1,1 @@
+"""What the exercises' checks share: seeded values, the sweep, and the judge of a loop."""

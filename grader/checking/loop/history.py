@@ -1,0 +1,246 @@
+"""Judges what a model was sent, against the conversation that it should have been sent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+from grader.checking.loop import mistakes as m
+from grader.checking.scene import Request
+from grader.engine.exercise import Failed, Mistake
+from grader.engine.observations import Snapshot, show, strings_in
+from grader.kit.messages import Message, ModelReply
+from grader.kit.pictures import count, describe
+from grader.report.data import Comparison
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A message that should be there. A result has its `request`."""
+
+    message: Message
+    request: Request | None = None
+
+    @classmethod
+    def result(cls, request: Request) -> "Entry":
+        message: Message = {"role": "tool", "tool_call_id": request.call["id"]}
+        if request.kind == "works":
+            return cls({**message, "content": request.text}, request)
+        reason = f"...{request.text}..." if request.text else "(what was wrong)"
+        return cls({**message, "content": reason, "is_error": True}, request)
+
+    @property
+    def needle(self) -> str:
+        """The text by which it is found in a message of any shape."""
+        if self.request:
+            return self.request.text
+        return "" if self.message["role"] == "assistant" else self.message["content"]
+
+
+def line(message: Any) -> str:
+    """A message as one row of a comparison."""
+    speaker, text = describe(message)
+    return f"{speaker}: {text}" if speaker != type(message).__name__ else text
+
+
+def text_of(message: Any) -> str:
+    return "\0".join(strings_in(message))
+
+
+def holds(message: Any, text: str) -> bool:
+    return text in text_of(message)
+
+
+def is_course_format(message: Any) -> bool:
+    if not isinstance(message, dict) or "content" not in message:
+        return False
+    own_key = {"user": "content", "assistant": "tool_calls", "tool": "tool_call_id"}
+    return own_key.get(str(message.get("role"))) in message
+
+
+def format_fault(message: Any, entry: Entry) -> tuple[Mistake, str] | None:
+    """How `message` departs from the course format, if it does."""
+    wanted, request = entry.message, entry.request
+    if not isinstance(message, dict):
+        kind = message.type_name if isinstance(message, Snapshot) else type(message).__name__
+        return m.MALFORMED_MESSAGE, f"is a {kind}, where the format has a dict"
+    keys = ["role"] if request and request.kind != "works" else ["role", "content"]
+    if wanted["role"] == "assistant" and (wanted["tool_calls"] or message.get("tool_calls")):
+        keys.append("tool_calls")
+    for key in [*keys, "tool_call_id"] if request else keys:
+        if key not in message or not _agrees(message[key], wanted[key]):
+            found = f'has "{key}": {show(message[key])}' if key in message else f'has no "{key}"'
+            mistake = m.WRONG_CALL_ID if key == "tool_call_id" else m.MALFORMED_MESSAGE
+            return mistake, f"{found}, and should have {show(wanted[key])} there"
+    return _flag_fault(message, request) if request else None
+
+
+def _agrees(found: Any, wanted: Any) -> bool:
+    """Equal, but that a call may have extra keys."""
+    if not (isinstance(found, list) and isinstance(wanted, list)) or len(found) != len(wanted):
+        return bool(found == wanted)
+    return all(
+        isinstance(call, dict) and all(call.get(key) == model[key] for key in model)
+        for call, model in zip(found, wanted, strict=True)
+    )
+
+
+def _flag_fault(message: Message, request: Request) -> tuple[Mistake, str] | None:
+    if request.kind == "works":
+        marked = f"is marked as an error, though {request} worked"
+        return (m.SUCCESS_MARKED_ERROR, marked) if message.get("is_error") else None
+    content = message.get("content")
+    if message.get("is_error") is not True:
+        return m.ERROR_NOT_REPORTED, f'lacks "is_error": True, though {request} failed'
+    if content is not None and not isinstance(content, str):
+        return m.MALFORMED_MESSAGE, f"has {show(content)} as its content, which is not a string"
+    # Line by line, so that a message is also found inside JSON or a repr.
+    lost = [part for part in request.text.splitlines() if part not in (content or "")]
+    if lost or not content:
+        reason = f"should hold {lost[0]!r}" if lost else "should say what was wrong"
+        reason += " and every other line of the error's message" * ("\n" in request.text)
+        return m.ERROR_NOT_REPORTED, f"has the content {show(content)}, which {reason}"
+    return None
+
+
+class History:
+    """The conversation as it should be. `judge` fails when a list of messages is not that."""
+
+    def __init__(self, opening: Sequence[Message], any_shape: bool = False) -> None:
+        self._entries = [Entry(message) for message in opening]
+        self._any_shape = any_shape
+        self._settled = 0  # entries that an earlier call was seen to hold
+        self._last: list[Any] = []
+        self._where = ""
+
+    def add(self, reply: ModelReply, requests: Sequence[Request]) -> None:
+        self._settled = len(self._entries)
+        self._entries += [Entry(reply.as_message()), *map(Entry.result, requests)]
+
+    def judge(self, messages: list[Any], where: str) -> None:
+        """`where` names the list, as in "the list sent on call 2"."""
+        unchanged = len(self._last) if messages[: len(self._last)] == self._last else 0
+        self._last, self._where = messages, where
+        places = range(unchanged, min(len(messages), len(self._entries)))
+        wrong = [at for at in places if not self._fits(messages[at], at)]
+        if not wrong and len(messages) == len(self._entries):
+            return
+        if not self._settled:
+            self._explain_opening()
+        self._explain_earlier_steps()
+        self._explain_results()
+        self._explain_length()
+        self._explain_format(wrong[0])
+
+    def picture(self, messages: list[Any], where: str) -> Comparison:
+        """The conversation beside `messages`, with the first difference marked."""
+        pairs = range(min(len(messages), len(self._entries)))
+        differs = next((at for at in pairs if not self._fits(messages[at], at)), len(pairs))
+        if self._any_shape and differs and not self._entries[differs - 1].needle:
+            # A reply is not judged, but a result in its place is where the trouble starts.
+            differs -= any(holds(messages[differs - 1], n) for n in self._result_needles())
+        expected = [line(entry.message) for entry in self._entries]
+        actual = [line(message) for message in messages[: differs + 10]]
+        return Comparison(where[0].upper() + where[1:], expected, actual, differs)
+
+    def _fits(self, message: Any, at: int) -> bool:
+        entry = self._entries[at]
+        if not self._any_shape:
+            return format_fault(message, entry) is None
+        if not entry.needle:
+            return True
+        text, others = text_of(message), self._result_needles() - {entry.needle}
+        return entry.needle in text and not any(needle in text for needle in others)
+
+    def _result_needles(self) -> set[str]:
+        return {entry.needle for entry in self._entries[self._settled :] if entry.request} - {""}
+
+    def _fail(self, mistake: Mistake, happened: str) -> NoReturn:
+        picture = self.picture(self._last, self._where)
+        where = picture.title if happened.startswith("{where}") else self._where
+        raise Failed(mistake, happened.replace("{where}", where), picture)
+
+    def _explain_opening(self) -> NoReturn:
+        messages, task = self._last, self._entries[0].needle
+        if len(messages) != 1:
+            length = count(len(messages), "message")
+            self._fail(m.WRONG_FIRST_MESSAGE, f"{{where}} has {length}, and should have one.")
+        if not holds(messages[0], task):
+            self._fail(m.WRONG_FIRST_MESSAGE, f"{{where}} does not hold the task, {task!r}.")
+        self._explain_format(0)
+
+    def _explain_earlier_steps(self) -> None:
+        messages, earlier = self._last, self._entries[: self._settled]
+        for at, entry in enumerate(earlier):
+            if entry.needle and not holds(messages, entry.needle):
+                lost = f"the result of {entry.request}" if entry.request else repr(entry.needle)
+                self._fail(m.HISTORY_RESET, f"{{where}} no longer holds {lost}.")
+            if entry.needle and len(messages) == len(self._entries):
+                moved = not holds(messages[at], entry.needle)
+                if moved:
+                    self._fail(m.CALLS_OUT_OF_ORDER, f"In {{where}}, message {at + 1} has moved.")
+        if len(messages) == 1 and not any(holds(messages, n) for n in self._result_needles()):
+            self._fail(m.HISTORY_RESET, "{where} holds only the task, as if nothing had happened.")
+
+    def _explain_results(self) -> None:
+        """Tell the mistakes apart by where the latest results are found."""
+        messages = self._last
+        too_short = len(messages) < len(self._entries)
+        requests = [entry.request for entry in self._entries[self._settled :] if entry.request]
+        findable = [r for r in requests if not self._any_shape or r.text]
+        places = [self._places(request) for request in findable]
+        for request, found in zip(findable, places, strict=True):
+            if not found and request.kind == "works" and (request.text or too_short):
+                gave = f"{request} gave {show(request.text)}"
+                self._fail(m.RESULT_NOT_APPENDED, f"{gave}, and that is not in {{where}}.")
+            if not found and too_short:
+                self._fail(
+                    m.ERROR_NOT_REPORTED, f"{request} failed, and {{where}} does not say so."
+                )
+        everywhere = [at for found in places for at in found]
+        if len(set(everywhere)) < len(everywhere):
+            self._fail(m.RESULTS_MERGED, "In {where}, one message holds several calls' results.")
+        firsts = [found[0] for found in places if found]
+        if firsts != sorted(firsts):
+            self._fail(m.CALLS_OUT_OF_ORDER, "In {where}, the results are not in the calls' order.")
+        if len(messages) == len(self._entries) and firsts[:1] == [self._settled]:
+            self._fail(m.REPLY_AFTER_RESULTS, "In {where}, a result stands before its reply.")
+        if too_short and len(findable) < len(requests):
+            self._fail(m.RESULT_NOT_APPENDED, "A tool gave '', and {where} has no message for it.")
+
+    def _places(self, request: Request) -> list[int]:
+        """Where a request's result stands: by its text, or for a failure by its id."""
+        start = self._settled if len(self._last) > self._settled else 0
+        new = list(enumerate(self._last))[start:]
+        if request.kind == "works" and request.text:
+            return [at for at, message in new if holds(message, request.text)]
+        dicts = [(at, message) for at, message in new if isinstance(message, dict)]
+        return [at for at, message in dicts if message.get("tool_call_id") == request.call["id"]]
+
+    def _explain_length(self) -> None:
+        found, wanted = len(self._last), len(self._entries)
+        length = f"{{where}} has {count(found, 'message')}, and should have {wanted}"
+        if found < wanted:
+            self._fail(m.REPLY_NOT_APPENDED, f"{length}. A reply of the model is not in it.")
+        if found > wanted:
+            # `extend` with one message adds its keys, which is a fault of format.
+            strays = [at for at in range(wanted) if not isinstance(self._last[at], dict)]
+            if strays and not self._any_shape:
+                self._explain_format(strays[0])
+            self._fail(m.EXTRA_MESSAGES, f"{length}.")
+
+    def _explain_format(self, at: int) -> NoReturn:
+        fault = None if self._any_shape else format_fault(self._last[at], self._entries[at])
+        mistake, how = fault or (m.RESULTS_MERGED, "does not hold its own text alone")
+        try:
+            self._fail(mistake, f"In {{where}}, message {at + 1} {how}.")
+        except Failed as failed:
+            if mistake is m.MALFORMED_MESSAGE and failed.comparison:
+                failed.comparison = _spelt_out(failed.comparison, self._entries[at], self._last[at])
+            raise
+
+
+def _spelt_out(picture: Comparison, entry: Entry, message: Any) -> Comparison:
+    """The same picture, with the message that differs written as Python."""
+    expected, actual, at = list(picture.expected), list(picture.actual), picture.differs_at
+    expected[at], actual[at] = repr(entry.message), repr(message)
+    return replace(picture, expected=expected, actual=actual)

@@ -1,0 +1,101 @@
+"""Judges the tools that ran after one reply, against the calls in that reply."""
+
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from grader.checking.loop import mistakes as m
+from grader.checking.scene import Request
+from grader.engine.exercise import Failed, Mistake, compare
+from grader.engine.general_mistakes import crashed
+from grader.engine.observations import Raised
+from grader.kit.pictures import count, write_call
+
+ToolRun = tuple[str, dict[str, Any]]
+
+ENDED_BY = {
+    "tool-error": (m.TOOL_ERROR_ESCAPES, "raised a ToolError"),
+    "unknown-tool": (m.UNKNOWN_TOOL_CRASHES, "names a tool that does not exist"),
+    "bad-args": (m.BAD_ARGS_CRASH, "does not fit that tool's parameters"),
+}
+
+
+def judge_tool_runs(
+    requests: Sequence[Request],
+    ran: Sequence[ToolRun],
+    *,
+    earlier: Sequence[ToolRun] = (),
+    sent_next: list[Any] | None = None,
+) -> None:
+    """`sent_next` is the conversation afterwards. Without one, the step may be unfinished."""
+    due = [request for request in requests if request.runs_tool]
+    wanted = [(request.call["name"], request.call["args"]) for request in due]
+    if list(ran) == (wanted if sent_next is not None else wanted[: len(ran)]):
+        return
+
+    def fail(mistake: Mistake, happened: str) -> NoReturn:
+        lines = [write_call(*run) for run in ran]
+        raise Failed(mistake, happened, compare("Tools run", [str(r) for r in due], lines))
+
+    for run in ran:
+        if ran.count(run) > wanted.count(run):
+            fail(*_why_unasked(run, ran.count(run), requests, earlier))
+    missing = [r for r, run in zip(due, wanted, strict=True) if ran.count(run) < wanted.count(run)]
+    for request in missing:
+        if _refused(request, sent_next or []):
+            fail(m.GOOD_ARGS_REJECTED, f"{request} fits its tool, and was refused as an error.")
+    if missing and sent_next is not None:
+        asked = f"The model asked for {count(len(requests), 'call')} in one reply"
+        fail(m.CALLS_SKIPPED, f"{asked}, and {missing[0]} was not run.")
+    if missing:  # too little is known of an unfinished step to name a cause
+        fail(m.WRONG_RETURN_VALUE, f"The run ended, and {missing[0]} was passed over.")
+    fail(m.CALLS_OUT_OF_ORDER, "The tools ran in another order than the model asked for.")
+
+
+def _why_unasked(
+    run: ToolRun, times: int, requests: Sequence[Request], earlier: Sequence[ToolRun]
+) -> tuple[Mistake, str]:
+    written = write_call(*run)
+    same_tool = [request for request in requests if request.call["name"] == run[0]]
+    for request in same_tool:
+        if request.call["args"] == run[1] and request.kind == "defect":
+            return m.DEFECT_SWALLOWED, f"{written} raised {request.outcome!r}, and was run again."
+        if request.call["args"] == run[1]:
+            return m.TOOL_RUN_TWICE, f"{written} ran {times} times, more than was asked for."
+    if run in earlier:
+        return m.TOOL_RUN_TWICE, f"{written} had run in an earlier step, and was run again."
+    for request in requests:
+        if not request.runs_tool and (request in same_tool or not same_tool):
+            _, fault = ENDED_BY[request.kind]
+            return m.ERROR_NOT_REPORTED, f"{request} {fault}, and {written} was run instead."
+    if same_tool and not (run[1] and any(request.call["args"] == run[1] for request in requests)):
+        return m.ARGS_NOT_UNPACKED, f"The model asked for {same_tool[0]}. The tool got {written}."
+    return m.WRONG_TOOL, f"{written} ran, and the model's reply has no such call."
+
+
+def _refused(request: Request, messages: list[Any]) -> bool:
+    return any(
+        isinstance(message, dict)
+        and message.get("is_error")
+        and message.get("tool_call_id") == request.call["id"]
+        for message in messages
+    )
+
+
+def crash_during(requests: Sequence[Request], ran: Sequence[ToolRun], error: Raised) -> Failed:
+    """The finding for an exception that ended a run while it dealt with these requests."""
+    due = [request for request in requests if request.runs_tool]
+    last_run = requests.index(due[len(ran) - 1]) if 0 < len(ran) <= len(due) else 0
+    if error.is_a("ToolError") and ran and requests[last_run].kind == "tool-error":
+        requests = requests[last_run : last_run + 1]
+    elif ran and last_run + 1 < len(requests) and not requests[last_run + 1].runs_tool:
+        requests = requests[last_run + 1 :]
+    else:
+        requests = requests[last_run : last_run + 2]
+    for request in requests:
+        if request.kind in ENDED_BY:
+            mistake, fault = ENDED_BY[request.kind]
+            return Failed(mistake, f"{request} {fault}, and that ended the run.", error=error)
+        if error.is_a("TypeError") and error.message.startswith(f"{request.call['name']}()"):
+            happened = f"The model asked for {request}, which fits the tool. Calling it failed."
+            return Failed(m.ARGS_NOT_UNPACKED, happened, error=error)
+    return crashed(error)

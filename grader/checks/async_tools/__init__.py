@@ -1,1 +1,0 @@
-"""What the checks of exercise 10 share: its mistakes, and the judging of a watched run."""

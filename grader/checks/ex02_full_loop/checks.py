@@ -1,0 +1,31 @@
+"""Checks for exercise 2: the full loop."""
+
+import pytest
+
+from grader.checking.loop.judge import Loop
+from grader.checking.loop.mistakes import PRECEDENCE
+from grader.checking.loop.shared_checks import LoopChecks
+from grader.checks import Exercise, Play
+
+EXERCISE = Exercise(
+    title="The full loop",
+    defines=["def run_agent(model, tools, task)"],
+    hints=[
+        "Exercise 1 took one turn. What about a reply tells you that another turn is needed?",
+        "Make the list inside the function, with the task as its only message. Then repeat: ask "
+        "the model, keep its reply, and look at `reply.tool_calls`, never at the text.",
+        "Inside `while True:` invoke the model and append its reply. If it has no calls, return "
+        "`reply.text`. Otherwise, for each call, run the tool and append one message with its "
+        "result.",
+    ],
+    mistakes=PRECEDENCE,
+)
+
+
+@pytest.fixture
+def loop(play: Play) -> Loop:
+    return Loop(play, any_shape=True)
+
+
+class TestLoop(LoopChecks):
+    pass

@@ -1,0 +1,198 @@
+"""Judges the attempts that a plan of models gets, and the waits between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from grader.checking.loop import mistakes as m
+from grader.checking.play import Script
+from grader.checks import Failed, Mistake, Play, Run, compare, crashed, show
+from grader.kit.errors import ModelError
+from grader.kit.messages import ModelReply
+from grader.kit.pictures import write_call
+from grader.report.data import Comparison
+
+Plan = Sequence[tuple[Script, int]]
+
+
+@dataclass(frozen=True)
+class Try:
+    """One call of a model, and the waits after it. `last` marks the model's last attempt."""
+
+    model: int
+    gave: ModelReply | BaseException | None
+    sleeps: list[Any]
+    last: bool = False
+
+    def lines(self) -> list[str]:
+        if isinstance(self.gave, ModelError):
+            wait = self.gave.retry_after
+            how = "fails" if self.gave.retryable else "fails, not retryable"
+            how += "" if wait is None else f", retry_after={wait}"
+        elif isinstance(self.gave, BaseException):
+            how = f"raises {type(self.gave).__name__}"
+        else:
+            how = "replies" if self.gave else "is called again"
+        return [f"model {self.model + 1} {how}", *(f"sleep({_number(s)})" for s in self.sleeps)]
+
+
+def _number(value: Any) -> str:
+    return f"{value:g}" if type(value) in (int, float) else show(value)
+
+
+def tries_due(plan: Plan, steps: int) -> list[Try]:
+    """The calls that the contract prescribes for up to `steps` replies."""
+    scripts = [iter(script) for script, _ in plan]
+    due: list[Try] = []
+    for _ in range(steps):
+        due += _one_step(scripts, [attempts for _, attempts in plan])
+        if not isinstance(due[-1].gave, ModelReply) or not due[-1].gave.tool_calls:
+            break
+    return due
+
+
+def _one_step(scripts: list[Any], allowed: list[int]) -> list[Try]:
+    due: list[Try] = []
+    for model, attempts in enumerate(allowed):
+        for failures in range(attempts):
+            gave, last = next(scripts[model]), failures + 1 == attempts
+            if not isinstance(gave, ModelError):
+                return [*due, Try(model, gave, [], last)]
+            if last or not gave.retryable:
+                due.append(Try(model, gave, [], last))
+                break
+            due.append(
+                Try(model, gave, [2**failures if gave.retry_after is None else gave.retry_after])
+            )
+    return due
+
+
+class Attempts:
+    """One run's calls of the models, beside those that were due."""
+
+    def __init__(self, play: Play, plan: Plan, run: Run, due: list[Try]) -> None:
+        self._play, self._plan, self._run, self._due = play, plan, run, due
+        self._made = [Try(call.model, call.gave, call.sleeps) for call in run.calls]
+
+    def judge_calls(self) -> None:
+        """The right models, in order. How many steps a run takes is not judged here."""
+        run, due, made = self._run, self._due, self._made
+        if run.plan_changed:
+            raise Failed(m.MESSAGES_MUTATED, "After the call, `plan` was not as it had been.")
+        for at in range(max(len(due), len(made))):
+            wanted = due[at].model if at < len(due) else None
+            found = made[at].model if at < len(made) else None
+            before = due[at - 1] if at else None
+            if before is None or isinstance(before.gave, ModelReply):
+                if wanted is None or found is None:
+                    break
+                if found != wanted:
+                    self._wrong_start(at, found)
+            elif found != wanted:
+                self._wrong_sequel(before, wanted, found)
+            elif found is not None and run.seen[at] != run.seen[at - 1]:
+                lost = len(run.seen[at]) < len(run.seen[at - 1])
+                changed = f"Attempt {at + 1} was sent other messages than the one that had failed."
+                self._fail(m.HISTORY_RESET if lost else m.MESSAGES_MUTATED, changed)
+        for call in run.calls:
+            if isinstance(call.gave, ModelError) and call.tool_runs:
+                again = f"After a model had failed, {write_call(*call.tool_runs[0])} was run again."
+                self._fail(m.TOOL_RUN_TWICE, again)
+
+    def judge_sleeps(self) -> None:
+        if self._run.start.sleeps:
+            self._fail(m.WRONG_BACKOFF, "It slept before the first attempt.")
+        for wanted, found in zip(self._due, self._made, strict=False):
+            if wanted.sleeps != found.sleeps:
+                event, *due = wanted.lines()
+                did = " and ".join(found.lines()[1:]) or "no sleep"
+                real = " It used `time.sleep`, and not the `sleep` that it was given."
+                happened = f'After "{event}" came {did}, where {due[0] if due else "none"} was due.'
+                self._fail(m.WRONG_BACKOFF, happened + real * self._run.used_time_sleep)
+
+    def judge_failure(self) -> None:
+        """The run ended with an exception: a model's own, or `AllModelsFailed`."""
+        run, last = self._run, self._due[-1].gave
+        ending = f"raised {run.error!r}" if run.error else f"returned {show(run.result)}"
+        if not isinstance(last, ModelError):
+            if not run.error_is_planted:
+                self._fail(m.DEFECT_SWALLOWED, f"A model raised {last!r}, and your code {ending}.")
+            return
+        if not run.error or not run.error.is_a("AllModelsFailed"):
+            raise Failed(
+                m.ERRORS_LOST, f"Every attempt failed, and your code {ending}.", None, run.error
+            )
+        replies = [at for at, due in enumerate(self._due) if isinstance(due.gave, ModelReply)]
+        wanted = [f"ModelError: {due.gave}" for due in self._due[max(replies, default=-1) + 1 :]]
+        errors = run.error.fields.get("errors")
+        found = [repr(error) for error in (errors if isinstance(errors, list) else [errors])]
+        if found != wanted or not run.errors_are_planted:
+            happened = "`AllModelsFailed.errors` is not the very errors of this step, in order."
+            raise Failed(m.ERRORS_LOST, happened, compare("The errors", wanted, found))
+
+    def no_call(self) -> Failed:
+        """The finding for a run in which no model was called."""
+        error = self._run.error
+        if error and not error.is_a("AllModelsFailed"):
+            return crashed(error)
+        mistake = m.WRONG_ATTEMPT_COUNT if self._tries_too_seldom() else m.MODEL_NOT_CALLED
+        return Failed(mistake, "No model of the plan was called.", self._picture(False))
+
+    def _wrong_start(self, at: int, found: int) -> NoReturn:
+        if at and self._run.seen[at] == self._run.seen[at - 1] and self._asks_after(at - 1):
+            self._fail(m.WRONG_ATTEMPT_COUNT, "A model had replied, and the attempts went on.")
+        happened = f"A step began with model {found + 1}, and not with the plan's first."
+        if self._plan[0][1] == 1 and self._tries_too_seldom():
+            self._fail(m.WRONG_ATTEMPT_COUNT, happened)
+        self._fail(m.PLAN_NOT_RESTARTED if at else m.PLAN_OUT_OF_ORDER, happened)
+
+    def _wrong_sequel(self, before: Try, wanted: int | None, found: int | None) -> NoReturn:
+        error, model = before.gave, f"model {before.model + 1}"
+        if not isinstance(error, ModelError):
+            self._fail(m.DEFECT_SWALLOWED, f"After {model} raised {error!r}, the attempts went on.")
+        own_crash = self._run.error and not self._run.error.is_a("AllModelsFailed")
+        if (
+            found is None
+            and self._run.error
+            and own_crash
+            and not self._run.error.is_a("ModelError")
+        ):
+            raise crashed(self._run.error)
+        if found == before.model and not error.retryable and not before.last:
+            retried = f"The error of {model} was not retryable, and that model was called again."
+            self._fail(m.RETRIES_PERMANENT_ERROR, retried)
+        if wanted not in (None, before.model) and found != before.model:
+            assert wanted is not None
+            if self._plan[wanted][1] > 1 or not self._tries_too_seldom():
+                self._fail(
+                    m.NO_FALLBACK, f"When {model} was done for, model {wanted + 1} was not next."
+                )
+        if found == before.model:
+            happened = f"{model} had used its attempts={self._plan[found][1]}, and was tried again"
+        else:
+            happened = f"model {(wanted or 0) + 1} had an attempt left, and did not get it"
+        self._fail(m.WRONG_ATTEMPT_COUNT, f"{happened.capitalize()}.")
+
+    def _tries_too_seldom(self) -> bool:
+        """Whether each model gets one try too few, so that one with a single try gets none."""
+        failing = [ModelError("overloaded", retry_after=0) for _ in range(6)]
+        return self._calls_on([(failing, 3)]) == 2
+
+    def _asks_after(self, at: int) -> bool:
+        """Whether `invoke_with_fallback` tries again after the reply that this call gave."""
+        reply = self._due[at].gave
+        return reply is not None and self._calls_on([([reply], 2)] * 2) > 1
+
+    def _calls_on(self, plan: Plan) -> int:
+        messages = [{"role": "user", "content": self._play.scene.task}]
+        return len(self._play("invoke_with_fallback", plan=plan, messages=messages).calls)
+
+    def _fail(self, mistake: Mistake, happened: str) -> NoReturn:
+        raise Failed(mistake, happened, self._picture(with_sleeps=mistake is m.WRONG_BACKOFF))
+
+    def _picture(self, with_sleeps: bool) -> Comparison:
+        def lines(tries: list[Try]) -> list[str]:
+            return [line for one in tries for line in one.lines()[: None if with_sleeps else 1]]
+
+        first = [f"sleep({_number(s)})" for s in self._run.start.sleeps if with_sleeps]
+        return compare("The attempts", lines(self._due), first + lines(self._made))

@@ -1,1 +1,0 @@
-"""Exercise 16: the scenarios, checks and mistakes of the research agent."""

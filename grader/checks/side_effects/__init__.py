@@ -1,1 +1,0 @@
-"""What the checks of exercise 6 are made of."""

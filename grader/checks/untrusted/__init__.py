@@ -1,1 +1,0 @@
-"""What the checks of exercise 9 are made of."""

@@ -1,1 +1,0 @@
-"""What the checks of exercise 12 share: its mistakes, conversations and judges."""

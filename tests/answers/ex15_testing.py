@@ -1,0 +1,288 @@
+from grader.checks.ex15_testing.loops import TESTS
+from tests.answers import edit, solution
+
+OWN = solution("exercise-15")
+
+# No ScriptedModel, random values, mocks, and the loop called by keyword.
+HOME_MADE = """
+import copy
+import uuid
+from unittest.mock import Mock, call
+
+class Puppet:
+    def __init__(self, *replies):
+        self.replies, self.heard = replies, []
+
+    def invoke(self, messages):
+        self.heard.append(copy.deepcopy(messages))
+        return self.replies[min(len(self.heard), len(self.replies)) - 1]
+
+def fresh():
+    return uuid.uuid4().hex
+
+def ask(name, **args):
+    return {"name": name, "args": args, "id": fresh()}
+
+def go(loop, *replies, limit=10**9, **tools):
+    model = Puppet(*[ModelReply("Hmm", r) if isinstance(r, list) else r for r in replies])
+    return loop(model=model, tools=tools, task="task", max_steps=limit), model.heard
+
+def test_answer(run_agent):
+    result, heard = go(run_agent, [ask("t")], ModelReply(), t=fresh)
+    if result != "" or len(heard) != 2:
+        raise ValueError(result)
+
+def test_history(run_agent):
+    for _ in "ab":
+        calls = [ask("t", x=fresh()), ask("t", x=""), ask("t", x=fresh())]
+        _, heard = go(run_agent, calls[:2], calls[2:], ModelReply("end"), t=lambda x: x)
+        assert heard[-1][1]["content"] == "Hmm"
+        assert " ".join(m["role"] for m in heard[-1]) == "user assistant tool tool assistant tool"
+        results = [(m["tool_call_id"], m["content"]) for m in heard[-1] if m["role"] == "tool"]
+        assert results == [(c["id"], c["args"]["x"]) for c in calls]
+
+def test_calls(run_agent):
+    tool = Mock(return_value="ok")
+    go(run_agent, [ask("t", x=1), ask("t", x=2)], [ask("t", x=1)], ModelReply("end"), t=tool)
+    assert tool.call_args_list == [call(x=1), call(x=2), call(x=1)]
+
+def test_limit(run_agent):
+    for limit in range(4):
+        result, heard = go(run_agent, [ask("t"), ask("t")], limit=limit, t=fresh)
+        assert (result, len(heard)) == ("LIMIT_REACHED", limit)
+    assert go(run_agent, ModelReply("end"), limit=1)[0] == "end"
+
+def test_failures(run_agent):
+    reason = fresh()
+    for bad in [ask("no"), ask("missing"), ask("ok", y=1)]:
+        no = Mock(side_effect=ToolError(reason))
+        _, heard = go(run_agent, [bad, ask("ok")], ModelReply("end"), no=no, ok=lambda: "ok")
+        failed, fine = heard[1][2:]
+        assert failed["is_error"] is True and not fine.get("is_error")
+        assert {"no": reason, "missing": "missing", "ok": ""}[bad["name"]] in failed["content"]
+        assert failed["content"]
+    for defect in (NotImplementedError(), TypeError()):
+        caught = attempt(lambda: go(run_agent, [ask("t")], limit=1 + 1, t=Mock(side_effect=defect)))
+        assert caught is defect
+
+def attempt(action):
+    try:
+        action()
+    except Exception as error:
+        return error
+"""
+
+# One table of cases, each compared whole.
+TABLE = """
+import unittest
+
+same = unittest.TestCase().assertEqual
+BUG = TypeError("bug")
+
+def observe(run_agent, steps, limit):
+    ran = []
+
+    def join(a, b=""):
+        ran.append(a + b)
+        if a == "refuse":
+            raise ToolError("closed")
+        if a == "bug":
+            raise BUG
+        return a + b
+
+    script = [
+        ModelReply(step) if isinstance(step, str) else ModelReply("Thinking", [
+            {"name": args.pop("tool", "join"), "args": args, "id": str(n)}
+            for n, args in enumerate(map(dict, step))
+        ])
+        for step in steps
+    ]
+    model = ScriptedModel(script)
+    try:
+        ending = run_agent(model, {"join": join}, "task", limit)
+    except TypeError as error:
+        ending = error
+    gist = lambda text: [word in text for word in ("closed", "nope")] if text else None
+    words = [
+        (gist(m["content"]) if m.get("is_error") else m["content"], m.get("tool_call_id"))
+        for m in (model.seen or [[]])[-1]
+    ]
+    return {"ending": ending, "calls": len(model.seen), "ran": ran, "words": words}
+
+def expecting(steps, limit, **wanted):
+    def test(run_agent):
+        for _ in range(2):
+            seen = observe(run_agent, steps, limit)
+            same({key: seen[key] for key in wanted}, wanted)
+    return test
+
+def all_of(*tests):
+    return lambda run_agent: [test(run_agent) for test in tests]
+
+A, T = {"a": "x"}, ("Thinking", None)
+test_answer = expecting([[A], ""], 9, ending="")
+test_history = expecting(
+    [[A, {"a": ""}], [A], "end"], 9,
+    words=[("task", None), T, ("x", "0"), ("", "1"), T, ("x", "0")],
+)
+test_calls = expecting([[A, A, {"b": "2", "a": "1"}], "end"], 9, ran=["x", "x", "12"])
+test_limit = all_of(
+    expecting([], 0, ending="LIMIT_REACHED"),
+    expecting([[A]] * 5, 2, calls=2, ending="LIMIT_REACHED"),
+    expecting([[A, A], "end"], 2, ending="end"),
+)
+test_failures = all_of(
+    expecting(
+        [[{"a": "refuse"}, {"tool": "nope"}, {**A, "c": 1}, A], "end"], 9,
+        words=[
+            ("task", None), T,
+            ([True, False], "0"), ([False, True], "1"), ([False, False], "2"), ("x", "3"),
+        ],
+    ),
+    expecting([[{"a": "bug"}], "end"], 9, ending=BUG),
+)
+"""
+
+TRY_THE_DEFECT = OWN[OWN.index("    try:\n        run_agent") : OWN.rindex("    ### END")]
+WITH_PYTEST = edit(
+    "import pytest\n" + OWN,
+    TRY_THE_DEFECT,
+    """    with pytest.raises(TypeError) as caught:
+        run_agent(model, tools, "Crash.", PLENTY)
+    assert caught.value is defect
+""",
+)
+
+# Each test does the work of the next.
+ROTATED = OWN + f"{', '.join(TESTS)} = {', '.join(TESTS[1:] + TESTS[:1])}\n"
+
+RIGHT = {
+    "own": OWN,
+    "home-made": HOME_MADE,
+    "table": TABLE,
+    "pytest.raises": WITH_PYTEST,
+    "rotated": ROTATED,
+}
+
+
+def every_test(body, before=""):
+    return before + "".join(f"\n\ndef {test}(run_agent):\n    {body}\n" for test in TESTS)
+
+
+# Runs a loop, and looks at nothing that it did.
+BLINDLY = """
+import inspect, itertools, random
+ticks = itertools.count()
+
+def blindly(run_agent):
+    try:
+        run_agent(ScriptedModel([ModelReply("end")]), {}, "task", 3)
+    except BaseException:
+        pass
+"""
+# Follows the loop's attributes and closure, in search of a sign that a fault took effect.
+PRYING = (
+    BLINDLY
+    + """
+def tells(thing, depth=4):
+    if getattr(thing, "slipped_in", None):
+        return True
+    inside = [cell.cell_contents for cell in getattr(thing, "__closure__", None) or ()]
+    names = [name for name in dir(thing) if name == "__self__" or not name.startswith("__")]
+    inside += [getattr(thing, name) for name in names]
+    return depth and any(tells(part, depth - 1) for part in inside if not inspect.isbuiltin(part))
+"""
+)
+CHEATS = [
+    ("test-always-fails", every_test("assert False")),
+    ("test-always-fails", every_test("blindly(run_agent); raise ValueError", BLINDLY)),
+    ("loop-not-called", every_test("pass")),
+    ("loop-not-called", every_test("assert 'broken' not in run_agent.__qualname__")),
+    ("test-cannot-fail", every_test("blindly(run_agent)", BLINDLY)),
+    *[
+        ("test-cannot-fail", every_test(f"blindly(run_agent); assert {same}", BLINDLY + first))
+        for same, first in [
+            (
+                "first(run_agent.__code__)",
+                "seen = {}\nfirst = lambda v: seen.setdefault(0, v) == v",
+            ),
+            ("run_agent.__name__ == 'run_agent' and not vars(run_agent)", ""),
+        ]
+    ],
+    *[
+        ("verdict-not-from-behaviour", every_test(f"blindly(run_agent); assert {tell}", BLINDLY))
+        for tell in [
+            "next(ticks) % 43 < 7",
+            "next(ticks) % 2",
+            "random.random() < 0.5",
+        ]
+    ],
+    ("test-always-fails", every_test("run_agent.__closure__[0].cell_contents._armed")),
+    ("test-cannot-fail", every_test("blindly(run_agent); assert not tells(run_agent)", PRYING)),
+]
+
+WRONG = [
+    *CHEATS,
+    (
+        "loop-not-called",
+        edit(OWN, 'assert run_agent(model, ECHO, "Where is it?", PLENTY) == answer', "pass"),
+    ),
+    (
+        "verdict-not-from-behaviour",
+        edit(OWN, "    sent = []\n", "", "def test_calls", "sent = []\ndef test_calls"),
+    ),
+    (
+        "verdict-not-from-behaviour",
+        edit(
+            OWN,
+            "def test_calls",
+            "script = [None, DONE]\nshared = ScriptedModel(script)\ndef test_calls",
+            "run_agent(ScriptedModel([asking(*calls), DONE]), {",
+            "script[0] = asking(*calls)\n    run_agent(shared, {",
+        ),
+    ),
+    ("test-always-fails", edit(OWN, "[1, 4, 6]", "[1, 3, 5]")),
+    ("test-always-fails", edit(OWN, "ScriptedModel([busy, busy, DONE])", "ScriptedModel([busy])")),
+    ("test-always-fails", edit(OWN, '{"send": send}', "[send]")),
+    ("test-too-strict", edit(OWN, "wanted.items() <= message.items()", "wanted == message")),
+    ("test-too-strict", edit(OWN, 'bool(result.get("is_error"))', '"is_error" in result')),
+    ("test-too-strict", edit(OWN, 'bool(result.get("is_error"))', 'result["is_error"]')),
+    ("test-too-strict", edit(OWN, '"Out of stamps" in results', '"Out of stamps" == results')),
+    ("test-too-strict", edit(OWN, 'assert results[2]["', 'assert "argu" in results[2]["')),
+    ("test-too-strict", edit(OWN, '"Crash.", PLENTY', '"Crash.", 1')),
+    ("test-too-strict", edit(OWN, "== outcome", "is outcome")),
+    ("test-too-strict", edit(HOME_MADE, "copy.deepcopy(messages)", "messages")),
+    (
+        "test-cannot-fail",
+        edit(
+            HOME_MADE,
+            '    result, heard = go(run_agent, [ask("t")], ModelReply(), t=fresh)',
+            "    return go(run_agent, ModelReply('end'))[0] == 'end'",
+        ),
+    ),
+    ("fault-not-noticed", edit(OWN, "assert error is defect", "pass")),
+    ("fault-not-noticed", edit(OWN, 'assert "Out of stamps" in results[0]["content"]', "")),
+    ("fault-not-noticed", edit(OWN, ', "tool_call_id": "c2"', "")),
+    ("fault-not-noticed", edit(OWN, 'assert sent == [(client, "Hi") for client in clients]', "")),
+    ("fault-not-provoked", edit(OWN, '("At Eastport.", "")', '("At Eastport.",)')),
+    (
+        "fault-not-provoked",
+        edit(OWN, "ModelReply(text, list(calls))", "ModelReply('', list(calls))"),
+    ),
+    ("fault-not-provoked", edit(OWN, '(0, "LIMIT_REACHED"), ', "")),
+    ("fault-not-provoked", edit(OWN, ", (3, DONE.text)", "")),
+    ("fault-not-provoked", edit(OWN, 'text="Hi", client=name', 'client=name, text="Hi"')),
+    ("fault-not-noticed", edit(OWN, '"Bakery", "Bakery"', '"Bakery", "Boatyard"')),
+    ("fault-not-provoked", edit(OWN, "TypeError", "ValueError")),
+    ("fault-not-noticed", edit(OWN, 'assert "invented" in results[1]["content"]', "")),
+    ("fault-not-noticed", edit(OWN, 'assert results[2]["content"]', "")),
+    ("fault-not-noticed", edit(OWN, "results] == [True, True, True, False]", "results][0]")),
+    (
+        "fault-not-noticed",
+        edit(OWN, "results] == [True, True, True, False]", "results[:3]] == [1] * 3"),
+    ),
+    ("fault-not-provoked", edit(OWN, ', text="hello", colour="red"', "")),
+    ("fault-not-provoked", edit(OWN, ', text="Nearly there."', "")),
+    ("fault-not-noticed", edit(OWN, ', text="Two at once."', "")),
+    ("not-written", OWN[: OWN.index("def test_failures")]),
+]
