@@ -351,7 +351,12 @@ def test_an_installed_package_inside_the_course(tmp_path, monkeypatch):
         where = run_probe(launcher, "import neighbour, grader; result = grader.__file__", plan)
         assert Path(where).is_relative_to(site)
         assert reading("grader/kit/data.txt", plan) == "done"
-        secrets = ["grader/checks/play.py", "alias/play.py", "private.py", "../../results.json"]
+        secrets = [
+            "grader/checking/play.py",
+            "alias/__init__.py",
+            "private.py",
+            "../../results.json",
+        ]
         for name in secrets:
             assert (name, reading(name, plan), reading(name, None)) == (name, "refused", "done")
 

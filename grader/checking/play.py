@@ -1,9 +1,10 @@
 """The `play` fixture: calls a student's function with a script, and tells what happened."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
+from grader.checking.cases import Case
 from grader.checking.scene import Request, Scene
 from grader.engine.observations import Raised
 from grader.engine.student import Student
@@ -44,6 +45,8 @@ class Run:
         self.plan_changed: bool = seen["plan_changed"]
         self.used_time_sleep: bool = seen["used_time_sleep"]
         self.sent_instead_of_list: str | None = None
+        self.old_tool: str | None = None
+        """A tool of an earlier run that was called in this one."""
         self.start = ModelCall(-1, [], None)
         """Holds what was done before any model was called."""
         self.calls: list[ModelCall] = []
@@ -61,7 +64,9 @@ class Run:
                 call.tool_runs.append((details[0], details[1]))
             elif kind == "sleep":
                 call.sleeps.append(details[0])
-            else:
+            elif kind == "old tool":
+                self.old_tool = details[0]
+            elif kind == "not a list":
                 self.sent_instead_of_list = details[0]
 
     @property
@@ -78,8 +83,20 @@ class Run:
         return [run for call in (self.start, *self.calls) for run in call.tool_runs]
 
 
+@dataclass
+class EarlierRuns:
+    """What one submission's runs have shown so far."""
+
+    texts: set[str] = field(default_factory=set)
+    """Tasks and results. If a later run begins with one, it did not start afresh."""
+    called_a_model: bool = False
+    steps_allowed: tuple[int, int, int] | None = None
+    """What the probes of the limit found."""
+
+
 class Play:
-    def __init__(self, student: Student, scene: Scene) -> None:
+    def __init__(self, student: Student, scene: Scene, earlier: EarlierRuns | None = None) -> None:
+        self.earlier = earlier or EarlierRuns()
         self.student = student
         self.scene = scene
 
@@ -95,6 +112,19 @@ class Play:
         `model`, `plan`, `tools`, `task` and `sleep` are made from the scene, with `script` for one
         model or `plan` for several. `max_steps` is generous. Give any parameter by keyword.
         """
+        case = self.case(name, lambda run: run, script, plan, **given)
+        return cast(Run, case.judge(self.student.run(case.scenario, *case.args)))
+
+    def case(
+        self,
+        name: str,
+        judge: Callable[[Run], object],
+        /,
+        script: Script = (),
+        plan: Sequence[tuple[Script, int]] = (),
+        **given: Any,
+    ) -> Case:
+        """The same call as a case, for a batch or a sweep."""
         plan = plan or [(script, 1)]
         replies = [item for items, _ in plan for item in items if isinstance(item, ModelReply)]
         parameters = self.student.exercise.forms[name]["positional"]
@@ -105,8 +135,8 @@ class Play:
         calls += [given["call"]] if "call" in given else []
         tools = self._tools([self.scene.request(call) for call in calls])
         scripts = [(list(items), attempts) for items, attempts in plan]
-        seen = self.student.run(play, name, parameters, given, scripts, tools)
-        return Run([items for items, _ in plan], given, seen)
+        setting = name, parameters, given, scripts, tools
+        return Case(play, setting, lambda seen: judge(Run([s for s, _ in plan], given, seen)))
 
     def _tools(self, requests: list[Request]) -> dict[str, tuple[str, list[Any]]]:
         return {

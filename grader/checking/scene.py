@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from grader.checking.evidence import quote_call
 from grader.engine.worker import GraderFault
 from grader.kit.errors import ToolError
 from grader.kit.messages import Call, ModelReply
-from grader.kit.pictures import write_call
 
 _VERBS = ["find", "weigh", "trace", "price", "stamp", "sort", "count"]
 _THINGS = ["parcel", "letter", "crate", "sack", "card", "barrel", "trunk"]
@@ -36,7 +36,7 @@ class Request:
         return "" if self.kind == "bad-args" else str(self.outcome)
 
     def __str__(self) -> str:
-        return write_call(self.call["name"], self.call["args"])
+        return quote_call(self.call["name"], self.call["args"])
 
 
 class Scene:
@@ -52,6 +52,10 @@ class Scene:
         self._requests: dict[int, Request] = {}
         self._own: set[int] = set()
         self._taken = taken
+
+    def fresh(self) -> "Scene":
+        """A scene with none of this one's tools and calls, and other values."""
+        return Scene(str(self.random.random()), self._taken)
 
     def number(self) -> int:
         """Four digits that have not been used before."""

@@ -36,6 +36,8 @@ class Exercise:
     mistakes: Sequence[Mistake] = ()
     imports: Sequence[str] = ()
     telltale: str = ""
+    id: str = field(default="", kw_only=True)
+    """The grader fills this in, from where the module lies."""
 
     @cached_property
     def forms(self) -> dict[str, dict[str, Any]]:
@@ -60,18 +62,22 @@ def _form(header: str) -> tuple[str, dict[str, Any]]:
 
 @dataclass(eq=False)
 class Failed(AssertionError):
-    """A check's finding. `happened` tells it in this run's own values."""
+    """A check's finding. `happened` tells it in this run's own values.
+
+    With no `mistake`, the report says what was seen and claims no cause. `given` is the input.
+    """
 
     mistake: Mistake | None
     happened: str
     comparison: Comparison | None = None
     error: Raised | None = None
     frames: list[Frame] = field(default_factory=list)
+    given: str = ""
 
 
 def expect(
     condition: object,
-    mistake: Mistake,
+    mistake: Mistake | None,
     happened: str,
     comparison: Comparison | None = None,
     error: Raised | None = None,

@@ -35,6 +35,12 @@ WRONG_SIGNATURE = Mistake(
     "Its callers pass exactly these arguments, in this order.",
     "Compare your `def` line with the one in the exercise's text.",
 )
+BORROWED = Mistake(
+    "borrowed-work",
+    "Your answer has the course's own code do the work",
+    "The package holds working parts for the lessons. Points are for the part that you write.",
+    "Remove the import or the call, and write that step yourself.",
+)
 CRASH = Mistake(
     "crash",
     "Your code raised an exception",
@@ -73,7 +79,16 @@ NOT_WRITTEN = Mistake(
 )
 
 # These lead a report before an exercise's own mistakes, and those before the rest.
-BEFORE = (SYNTAX_ERROR, CELL_FAILED, IN_MARKDOWN, MISSPELT, WRONG_SIGNATURE, EXITS, ASKS_FOR_INPUT)
+BEFORE = (
+    SYNTAX_ERROR,
+    CELL_FAILED,
+    IN_MARKDOWN,
+    MISSPELT,
+    WRONG_SIGNATURE,
+    BORROWED,
+    EXITS,
+    ASKS_FOR_INPUT,
+)
 AFTER = (CRASH, ENDLESS, TOO_BIG, NOT_WRITTEN)
 
 
@@ -84,6 +99,7 @@ def crashed(error: Raised, limits: Limits | None = None) -> Failed:
         return Failed(TOO_BIG, f"It asked for more memory than the limit{limit}.", error=error)
     for type_name, mistake, happened in [
         ("NotImplementedError", NOT_WRITTEN, "It reached `raise NotImplementedError`."),
+        ("Borrowed", BORROWED, f"It called the package's `{error.message}`, which earns nothing."),
         ("SystemExit", EXITS, "It called `sys.exit()` or `exit()`."),
         ("NobodyToAsk", ASKS_FOR_INPUT, "It called `input()`."),
         ("TooLarge", TOO_BIG, f"What it made is too large to judge: {error.message}."),

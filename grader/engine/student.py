@@ -2,7 +2,7 @@
 
 import base64
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,9 @@ _LATER_CHECK_SHARE = 0.2
 _MOST_STOPS = 4
 _MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError)
 
+ScenarioCall = tuple[Callable[..., Any], Sequence[Any], dict[str, Any]]
+"""A scenario, with its args and keywords."""
+
 
 class Student:
     """Keeps a worker loaded with one submission, and replaces it when it is lost."""
@@ -40,7 +43,7 @@ class Student:
         self.exercise = exercise
         self.notes: list[str] = []
         self.memory: dict[str, Any] = {}
-        """For what one check learns and a later one needs."""
+        """For an instructor's checks to share things. A module-scoped fixture does that too."""
         self.printed = ""
         self.scenarios_run = 0
         self.loaded: Loaded | None = None
@@ -65,11 +68,20 @@ class Student:
         `code` has the student's definitions as attributes. An async scenario runs in fake time.
         An exception that escapes the scenario fails the check.
         """
+        return next(self.run_each([(scenario, args, kwargs)]))
+
+    def run_each(self, calls: Sequence[ScenarioCall]) -> Iterator[Any]:
+        """As `run`, for several in one batch. Each has the time limits to itself."""
         try:
-            pickled = base64.b64encode(cloudpickle.dumps((scenario, args, kwargs))).decode()
+            pickled = [base64.b64encode(cloudpickle.dumps(call)).decode() for call in calls]
         except Exception as error:
             raise GraderFault(f"A scenario cannot be sent to the worker: {error}") from error
-        reply = self._ask_to_run(pickled)
+        for reply in list(self._replies_to(pickled)):  # all first, since a judge may run more
+            yield self._value_in(reply)
+
+    def _value_in(self, reply: dict[str, Any] | Lost) -> Any:
+        if isinstance(reply, Lost):
+            raise self._stopped(reply)
         self.scenarios_run += 1
         self.printed = str(reply.get("printed", ""))
         if "fault" in reply:
@@ -108,28 +120,41 @@ class Student:
         missing = Failed(general.NOT_WRITTEN, f"`{name}` is not defined.")
         return self.loaded.obstacles.get(name, missing).with_traceback(None)
 
-    def _ask_to_run(self, pickled: str) -> dict[str, Any]:
+    def _replies_to(self, scenarios: list[str]) -> Iterator[dict[str, Any] | Lost]:
+        """The worker goes on until a scenario has no value to give, or until it is lost."""
         if len(self._stops) >= _MOST_STOPS:
             reason = "Not run, because the checks before it had to be stopped."
             raise Failed(self._stops[-1], reason)
         worker = self._ready_worker()
+        seconds, cpu_seconds = self._time_allowed()
+        worker.send({"do": "run", "scenarios": scenarios, "seconds": self._limits.check_seconds})
+        for _ in scenarios:
+            allowance = Allowance(min(time.monotonic() + seconds, self._deadline), cpu_seconds)
+            try:
+                reply = worker.receive(allowance)
+            except Lost as loss:
+                self.restart()
+                yield loss
+                return
+            yield reply
+            if "value" not in reply:
+                return
+
+    def _time_allowed(self) -> tuple[float, float]:
+        """For one scenario: seconds on the clock, and of processor time."""
         share = _LATER_CHECK_SHARE if general.ENDLESS in self._stops else 1
-        seconds = self._limits.check_seconds * share
-        cpu_seconds = self._limits.check_cpu_seconds * share
-        allowance = Allowance(min(time.monotonic() + seconds, self._deadline), cpu_seconds)
-        request = {"do": "run", "scenario": pickled, "seconds": self._limits.check_seconds}
-        try:
-            return worker.ask(request, allowance)
-        except Lost as loss:
-            self.restart()
-            self.printed = loss.printed
-            self._require_time_left()
-            if loss.cause == "sleep":
-                seconds = self._limits.check_seconds
-            failure = general.lost(loss, self._limits, seconds, cpu_seconds)
-            if loss.cause in ("cpu", "clock", "memory"):
-                self._stops.append(failure.mistake)
-            raise failure from None
+        return self._limits.check_seconds * share, self._limits.check_cpu_seconds * share
+
+    def _stopped(self, loss: Lost) -> Failed:
+        self.printed = loss.printed
+        self._require_time_left()
+        seconds, cpu_seconds = self._time_allowed()
+        if loss.cause == "sleep":
+            seconds = self._limits.check_seconds
+        failure = general.lost(loss, self._limits, seconds, cpu_seconds)
+        if loss.cause in ("cpu", "clock", "memory"):
+            self._stops.append(failure.mistake)
+        return failure
 
     def _require_time_left(self) -> None:
         if time.monotonic() >= self._deadline:
@@ -162,8 +187,9 @@ class Student:
             seconds = full if defines else short
             allowance.deadline = min(cell_began + full, now + seconds, self._deadline)
 
+        worker.send(self._load_request())
         try:
-            reply = worker.ask(self._load_request(), allowance, on_progress)
+            reply = worker.receive(allowance, on_progress)
             self.loaded = Loaded(
                 self.exercise, self._submission, self._cells, reply, self._fatal_cells
             )
@@ -182,6 +208,7 @@ class Student:
     def _load_request(self) -> dict[str, Any]:
         return {
             "do": "load",
+            "exercise": self.exercise.id,
             "seconds": self._limits.cell_seconds,
             "wanted": self.exercise.forms,
             "cells": [

@@ -76,22 +76,22 @@ class Worker:
             "output_kb": self._limits.output_kb,
             "rlimits": rlimits if self._launcher.forks else None,
         }
+        self.send(request)
         try:
-            reply = self.ask(request, Allowance(time.monotonic() + _START_SECONDS))
+            reply = self.receive(Allowance(time.monotonic() + _START_SECONDS))
         except Lost as lost:
             raise GraderFault(f"A worker could not be started ({lost.cause}).") from None
         if must_be_confined and reply["unconfined"] is not None:
             raise GraderFault(f"A worker could not be confined: {reply['unconfined']}.")
 
-    def ask(
-        self,
-        request: dict[str, Any],
-        allowance: Allowance,
-        on_progress: Callable[[Any], None] | None = None,
-    ) -> dict[str, Any]:
-        """The worker's reply. Raises `Lost` when there is none within the limits."""
+    def send(self, request: dict[str, Any]) -> None:
         self._ticket = os.urandom(8).hex()
         self._process.send(json.dumps({**request, "ticket": self._ticket}).encode() + b"\n")
+
+    def receive(
+        self, allowance: Allowance, on_progress: Callable[[Any], None] | None = None
+    ) -> dict[str, Any]:
+        """The worker's next reply. Raises `Lost` when there is none within the limits."""
         watch = _Watch(self._process.pid, allowance, self._limits)
         while True:
             message = self._next_message()

@@ -21,16 +21,16 @@ from grader.engine.worker import GraderFault
 
 def declared(course: Course, exercise_id: str) -> Exercise:
     """What an exercise's checks module says about it."""
-    return _declared_in(course.checks[exercise_id])
+    return _declared_in(course.checks[exercise_id], exercise_id)
 
 
 @cache
-def _declared_in(path: Path) -> Exercise:
+def _declared_in(path: Path, exercise_id: str) -> Exercise:
     exercise = getattr(import_checks(path), "EXERCISE", None)
     if not isinstance(exercise, Exercise):
         raise GraderFault(f"{path.name} does not declare EXERCISE = Exercise(...).")
     scenarios = [name for name in _bundled_modules(path) if name.endswith(".scenarios")]
-    return replace(exercise, imports=[*exercise.imports, *scenarios])
+    return replace(exercise, id=exercise_id, imports=[*exercise.imports, *scenarios])
 
 
 @cache

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 import pytest
 
-from grader.checking.fixtures import Fixtures
+from grader.checking import fixtures
+from grader.engine.exercise import Failed
 from grader.engine.student import Student
 from grader.engine.worker import GraderFault
 from grader.grading.checks_module import import_checks
@@ -32,15 +33,23 @@ class Check:
     points: int
     private: bool
 
+    def waits_for(self, earlier: "Check") -> bool:
+        """A sweep waits for the checks before it in its class, or else in its module."""
+        return "sweep" in self.item.fixturenames and self.item.parent in earlier.item.listchain()
+
 
 @dataclass(frozen=True)
 class Outcome:
-    """`error` is what the check raised. `observed` says whether it had run any student code."""
+    """`error` is what the check raised. `observed` says whether it had run any student code.
+
+    `held_back` has the failed checks because of which a sweep was not run.
+    """
 
     check: Check
     error: BaseException | None
     observed: bool
     printed: str
+    held_back: Sequence[Check]
 
 
 def with_suite(work: Callable[["Suite"], T]) -> T:
@@ -51,7 +60,7 @@ def with_suite(work: Callable[["Suite"], T]) -> T:
     options += ["--disable-plugin-autoload", *(f"-pno:{name}" for name in _UNUSED_PLUGINS)]
     hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("PYTEST_")}
     try:
-        status = pytest.main([*options, str(here)], plugins=[plugin, plugin.fixtures])
+        status = pytest.main([*options, str(here)], plugins=[plugin, fixtures])
     finally:
         os.environ.update(hidden)
     if plugin.error:
@@ -86,16 +95,17 @@ class Suite:
 
     def run(self, checks: Sequence[Check], student: Student, seed: int) -> list[Outcome]:
         plugin = self._plugin
-        plugin.fixtures.begin(student, seed)
-        outcomes = []
+        self._session.config.stash[fixtures.GRADING] = fixtures.Grading(student, seed)
+        outcomes: list[Outcome] = []
         following = [*(check.item for check in checks[1:]), None]
         with contextlib.redirect_stdout(io.StringIO()):
             for check, next_item in zip(checks, following, strict=True):
                 student.begin_check()
-                plugin.raised = None
+                blockers = [o.check for o in outcomes if o.error and check.waits_for(o.check)]
+                plugin.raised, plugin.holds_back = None, bool(blockers)
                 check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=next_item)
                 observed = student.scenarios_run > 0
-                outcomes.append(Outcome(check, plugin.raised, observed, student.printed))
+                outcomes.append(Outcome(check, plugin.raised, observed, student.printed, blockers))
         return outcomes
 
 
@@ -124,10 +134,10 @@ class _Plugin:
 
     def __init__(self, work: Callable[[Suite], Any]) -> None:
         self._work = work
-        self.fixtures = Fixtures()
         self.results: list[Any] = []
         self.error: BaseException | None = None
         self.raised: BaseException | None = None
+        self.holds_back = False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> bool:
@@ -140,6 +150,11 @@ class _Plugin:
         except BaseException as error:  # raised again outside, past pytest's own handling
             self.error = error
         return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self) -> None:
+        if self.holds_back:
+            raise Failed(None, "Not run, because a simpler check before it has failed.")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(

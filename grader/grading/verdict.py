@@ -13,7 +13,6 @@ from grader.kit.pictures import count, shorten
 from grader.report.data import CheckResult, Diagnosis, Report, Status
 
 _MOST_NOTES = 8
-_PRINTED_LINES = 12
 
 CONFUSED = "Your code gave this check something that it did not expect"
 
@@ -28,14 +27,16 @@ def verdict(blank: Report, student: Student, outcomes: Sequence[Outcome]) -> Rep
         return replace(report, status="passed")
     untouched = student.loaded is not None and student.loaded.untouched
     status: Status = "not-started" if untouched and not score else "failed"
-    public = [failure for failure in failures if not failure[0].check.private]
+    public = [(o, finding) for o, finding in failures if not (o.check.private or o.held_back)]
     if status == "not-started" or not public:
         return replace(report, status=status)
     outcome, finding = min(public, key=lambda failure: _rank(student.exercise, failure[1]))
     mistake = finding.mistake.id if finding.mistake else None
     checks = [
-        replace(check, mistake=mistake) if _same_crash(other, finding) else check
-        for check, (_, other) in zip(checks, findings, strict=True)
+        replace(check, mistake=mistake)
+        if _same_crash(other, finding) or outcome.check in its.held_back
+        else check
+        for check, (its, other) in zip(checks, findings, strict=True)
     ]
     diagnosis = _diagnosis(outcome, finding)
     return replace(report, status=status, checks=checks, mistake=mistake, diagnosis=diagnosis)
@@ -97,14 +98,15 @@ def _diagnosis(outcome: Outcome, finding: Failed) -> Diagnosis:
         comparison=drawn,
         frames=error.frames if error else finding.frames,
         error=repr(error) if error else "",
-        printed=_excerpt(outcome.printed),
+        printed=_excerpt(outcome.printed, 12, 200),
+        given=_excerpt(finding.given, 20, 400),
     )
 
 
-def _excerpt(printed: str) -> str:
-    lines = printed.rstrip().split("\n")
-    more = ["... (the rest is not shown)"] * (len(lines) > _PRINTED_LINES)
-    return "\n".join([shorten(line, 200) for line in lines[:_PRINTED_LINES]] + more)
+def _excerpt(text: str, most_lines: int, width: int) -> str:
+    lines = text.rstrip().split("\n")
+    more = ["... (the rest is not shown)"] * (len(lines) > most_lines)
+    return "\n".join([shorten(line, width) for line in lines[:most_lines]] + more)
 
 
 def _notes(student: Student) -> list[str]:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from grader.kit.borrowing import refuse_in
 from grader.kit.messages import Tool
 
 Spec = dict[str, Any]
@@ -15,6 +16,7 @@ Tools = Mapping[str, Tool] | Iterable[Spec]
 def tool_specs(tools: Tools) -> list[Spec]:
     """The specs of a dict from name to function. A list of specs is checked and passed on."""
     if isinstance(tools, Mapping):
+        refuse_in(7, "tool_specs")
         return [_derive(name, tool) for name, tool in tools.items()]
     return [_checked(spec) for spec in tools]
 

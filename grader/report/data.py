@@ -62,6 +62,7 @@ class Diagnosis:
     frames: list[Frame] = field(default_factory=list)
     error: str = ""
     printed: str = ""
+    given: str = ""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
@@ -88,6 +88,8 @@ def _blocks(console: Console, report: Report, footer: str) -> Iterator[Renderabl
 
 def _diagnosis(found: Diagnosis, mistake: str | None) -> Iterator[RenderableType]:
     yield Text.assemble((found.title, "bold"), (f" [{mistake}]" if mistake else "", "dim"))
+    if found.given:
+        yield Group(Text("Input", "bold"), _quoted(found.given))
     yield prose(found.happened)
     if found.comparison:
         yield _comparison(found.comparison)

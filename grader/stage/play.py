@@ -17,6 +17,8 @@ DEFAULT = "standard"
 ToolScript = tuple[str, list[tuple[dict[str, Any], Any]]]
 """A tool's parameters, and the outcome that is planned for each call's args."""
 
+_newest_log = RunLog()
+
 
 class Props:
     """The arguments of one run. Each of `parameters` is `given`, or is made here."""
@@ -28,7 +30,8 @@ class Props:
         plan: list[tuple[list[Any], int]],
         tools: dict[str, ToolScript],
     ) -> None:
-        log = self.log = RunLog()
+        global _newest_log
+        log = self.log = _newest_log = RunLog()
         self.models = [(RecordingModel(script, log, n), k) for n, (script, k) in enumerate(plan)]
         self.values = {
             "model": self.models[0][0],
@@ -70,7 +73,7 @@ def _scripted_tool(
     def body(arguments: dict[str, Any]) -> Any:
         extra = arguments.pop("extra", {})
         args = plain({k: v for k, v in {**arguments, **extra}.items() if v is not DEFAULT})
-        log.add("tool", name, args)
+        _newest_log.add("tool" if log is _newest_log else "old tool", name, args)
         planned = next((entry for entry in waiting if entry[0] == args), None)
         if planned:
             waiting.remove(planned)

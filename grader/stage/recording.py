@@ -3,7 +3,6 @@
 import marshal
 import threading
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 from grader.kit.messages import as_message
@@ -61,7 +60,7 @@ class RecordingModel(ScriptedModel):
     """
 
     def __init__(self, script: Iterable[Any], log: RunLog | None = None, number: int = 0) -> None:
-        super().__init__((partial(_giving, item) for item in script), check_growth=False)
+        super().__init__(map(_planting, script), check_growth=False)
         self.sent = AlreadyPlain()
         self.blocked = False
         self._log, self._number, self._home = log or RunLog(), number, threading.get_ident()
@@ -77,5 +76,5 @@ class RecordingModel(ScriptedModel):
         return messages
 
 
-def _giving(item: Any, messages: list[Any]) -> Any:
-    return give(item(messages) if callable(item) else item)
+def _planting(item: Any) -> Any:
+    return (lambda _: give(item)) if isinstance(item, BaseException) else item

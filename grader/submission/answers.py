@@ -33,7 +33,7 @@ def parameter_count(source: str, name: str) -> int | None:
 
 def may_define(source: str, names: Collection[str]) -> bool:
     """Whether running `source` could define one of `names`, or a misspelling of one."""
-    if any(name in source for name in names):
+    if any(name in source for name in names) or re.search(r"grader\.\S+ import \*", source):
         return True
     defined = {name.lower() for name in re.findall(r"(?:def|class)\s+(\w{1,80})", source)}
     return any(difflib.get_close_matches(name.lower(), defined, 1) for name in names)

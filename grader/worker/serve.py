@@ -10,17 +10,20 @@ import queue
 import signal
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import Any, BinaryIO, NoReturn
 
 import cloudpickle  # noqa: F401  (scenarios are unpickled with its help)
 
 import grader.stage.play  # noqa: F401  (loaded before student code can get in its way)
+from grader.kit.borrowing import being_graded
 from grader.stage import clock, frames
 from grader.stage.plain import plain
 from grader.worker import limits, surroundings
 from grader.worker.notebook import Notebook, Unusable
+
+Replies = Iterator[dict[str, Any]]
 
 # Bound now, so that a student's patches cannot reach them.
 _encode = json.JSONEncoder().encode
@@ -63,8 +66,8 @@ class Worker:
         for line in requests:
             request = _decode(line.decode())
             self._ticket = request.pop("ticket")
-            reply = actions[request.pop("do")](**request)
-            self._send({**reply, "printed": self._output.take()})
+            for reply in actions[request.pop("do")](**request):
+                self._send({**reply, "printed": self._output.take()})
         _exit(0)
 
     def _send(self, message: dict[str, Any]) -> None:
@@ -73,16 +76,14 @@ class Worker:
         self._replies.write(_encode({**message, "ticket": self._ticket}).encode() + b"\n")
         self._replies.flush()
 
-    def _set_up(
-        self, scratch: str, output_kb: int, rlimits: dict[str, float] | None
-    ) -> dict[str, Any]:
+    def _set_up(self, scratch: str, output_kb: int, rlimits: dict[str, float] | None) -> Replies:
         self._output = surroundings.enter(scratch, int(output_kb * 1024))
         clock.install(lambda: self._report_stuck("sleep", sys._getframe()))
         if sys.platform != "win32":
             signal.signal(signal.SIGUSR1, lambda _, frame: self._report_stuck("asked", frame))
         if rlimits:
             limits.apply(**rlimits)
-        return {"unconfined": self._unconfined}
+        yield {"unconfined": self._unconfined}
 
     def _report_stuck(self, cause: str, frame: FrameType | None) -> NoReturn:
         """Say where the student's code is, and end. The grader starts a new worker."""
@@ -91,7 +92,7 @@ class Worker:
             self._send({"stuck": cause, "frames": where, "printed": self._output.take()})
         _exit(1)
 
-    def _load(self, seconds: float, **submission: Any) -> dict[str, Any]:
+    def _load(self, exercise: str, seconds: float, **submission: Any) -> Replies:
         def announce(cell: int, statement: int, defines: bool) -> None:
             if statement == 0:
                 clock.allow(seconds)
@@ -99,9 +100,16 @@ class Worker:
 
         with surroundings.patches_undone():
             failures = self._notebook.load(announce, **submission)
-        return {"failures": failures, **self._notebook.survey()}
+        being_graded.add(exercise)
+        yield {"failures": failures, **self._notebook.survey()}
 
-    def _run(self, scenario: str, seconds: float) -> dict[str, Any]:
+    def _run(self, scenarios: list[str], seconds: float) -> Replies:
+        for scenario in scenarios:
+            yield (reply := self._run_one(scenario, seconds))
+            if "value" not in reply:
+                return
+
+    def _run_one(self, scenario: str, seconds: float) -> dict[str, Any]:
         sys.stdout = sys.stderr = self._output
         clock.allow(seconds)
         try:

@@ -228,7 +228,7 @@ WRONG = [
         edit(BASE, LAST, "    try:\n    " + LAST + "    except TypeError:\n    " + LAST),
     ),
     (
-        "defect-swallowed",
+        "defect-replaced",
         edit(
             BASE,
             "                continue\n",

@@ -128,8 +128,8 @@ ANY_LOOP = [
     ("args-not-unpacked", '(**call["args"])', '(call["args"])'),
     ("args-not-unpacked", '(**call["args"])', '(*call["args"])'),
     ("args-not-unpacked", '(**call["args"])', '(*call["args"].values())'),
-    ("args-not-unpacked", '(**call["args"])', "()"),
-    ("args-not-unpacked", '**call["args"]', '**{k: v for k, v in call["args"].items() if v}'),
+    ("args-changed", '(**call["args"])', "()"),
+    ("args-changed", '**call["args"]', '**{k: v for k, v in call["args"].items() if v}'),
     (
         "wrong-tool",
         'tools[call["name"]]',

@@ -1,1 +1,1 @@
-"""What exercises 1 to 5 share: judging a run of the loop, and naming what went wrong."""
+"""The one judge of an agent loop. Start at `loop.py`."""

@@ -9,6 +9,12 @@ HISTORY_SHARED = Mistake(
     "A real model would answer with someone else's conversation in mind, and might repeat it.",
     "Where is your list made? A global, or a default argument, is made once and then reused.",
 )
+TOOLS_KEPT = Mistake(
+    "earlier-tools-kept",
+    "A run calls the tools of an earlier run",
+    "Each run is given its own tools. An earlier one may act for another user.",
+    "Where do you keep what you find in `tools`? Does that place outlive the run?",
+)
 WRONG_FIRST_MESSAGE = Mistake(
     "wrong-first-message",
     "The conversation does not start with just the task",
@@ -26,6 +32,12 @@ MODEL_CALLED_TWICE = Mistake(
     "The model is called again before its reply is dealt with",
     "Every call costs money and gives a new reply, so the first reply is lost for good.",
     "Count the places where you call `invoke`. One step needs one call, kept in a variable.",
+)
+MODEL_NOT_ASKED_AGAIN = Mistake(
+    "model-not-asked-again",
+    "The loop goes round without asking the model again",
+    "Only the model can say what comes next. Its first reply is carried out over and over.",
+    "Is your call of `invoke` inside the loop, and does its reply replace the one before?",
 )
 REPLY_NOT_APPENDED = Mistake(
     "reply-not-appended",
@@ -90,6 +102,13 @@ ARGS_NOT_UNPACKED = Mistake(
     "A tool does not get its arguments by name",
     "A model names each argument, in any order, and may leave out the optional ones.",
     '`call["args"]` is a dict. How does Python turn a dict into keyword arguments?',
+)
+ARGS_CHANGED = Mistake(
+    "args-changed",
+    "A tool is not called with exactly the arguments that were sent",
+    "`None`, `0` and an empty text are values too. Without one, or with another, a tool does "
+    "something that nobody asked for.",
+    "Follow the arguments to the call of the tool. Is one dropped, converted or added on the way?",
 )
 WRONG_CALL_ID = Mistake(
     "wrong-call-id",
@@ -229,6 +248,18 @@ DEFECT_SWALLOWED = Mistake(
     "happen again.",
     "Look at what each `try` covers and each `except` catches. Could the error come from deeper?",
 )
+DEFECT_REPLACED = Mistake(
+    "defect-replaced",
+    "Another exception reaches the caller than the one that was raised",
+    "The caller's `except` no longer matches, and the traceback points away from the bug.",
+    "Look at the line shown. Does it raise a new exception, or fail while the first is on its way?",
+)
+DEFECT_LATE = Mistake(
+    "defect-raised-late",
+    "The work goes on after a bug, before its exception is let out",
+    "After a bug nobody knows what state things are in, and each further call acts on that state.",
+    "Between catching an exception and raising it again, what else can run?",
+)
 DEFECT_WRAPPED = Mistake(
     "defect-wrapped",
     "A defect comes out inside an ExceptionGroup",
@@ -281,12 +312,16 @@ ERRORS_LOST = Mistake(
 # A cause stands before its effects. A crash in an ordinary run explains one in a run with failures.
 PRECEDENCE = (
     HISTORY_SHARED,
+    TOOLS_KEPT,
     ARGS_NOT_UNPACKED,
+    ARGS_CHANGED,
+    MODEL_NOT_ASKED_AGAIN,
     MODEL_CALLED_TWICE,
     NOT_IN_PLACE,
     MESSAGES_MUTATED,
     WRONG_FIRST_MESSAGE,
     DEFECT_SWALLOWED,
+    DEFECT_LATE,
     RETRIES_PERMANENT_ERROR,
     NO_FALLBACK,
     PLAN_OUT_OF_ORDER,
@@ -308,6 +343,8 @@ PRECEDENCE = (
     GOOD_ARGS_REJECTED,
     SUCCESS_MARKED_ERROR,
     CRASH,
+    DEFECT_WRAPPED,
+    DEFECT_REPLACED,
     MODEL_NOT_CALLED,
     STOPS_EARLY,
     TEXT_TAKEN_AS_FINAL,

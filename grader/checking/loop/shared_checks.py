@@ -1,6 +1,6 @@
 """Checks that several exercises inherit. Each module that does provides a `loop` fixture."""
 
-from grader.checking.loop.judge import Loop
+from grader.checking.loop.loop import Loop
 from grader.checking.scene import Scene
 from grader.kit.messages import Call, ModelReply
 

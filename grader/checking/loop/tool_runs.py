@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from grader.checking.evidence import quote_call, same
 from grader.checking.loop import mistakes as m
+from grader.checking.loop.due import Barred
 from grader.checking.scene import Request
 from grader.engine.exercise import Failed, Mistake, compare
 from grader.engine.general_mistakes import crashed
 from grader.engine.observations import Raised
-from grader.kit.pictures import count, write_call
+from grader.kit.messages import Call
+from grader.kit.pictures import count
 
 ToolRun = tuple[str, dict[str, Any]]
 
@@ -28,12 +31,16 @@ def judge_tool_runs(
 ) -> None:
     """`sent_next` is the conversation afterwards. Without one, the step may be unfinished."""
     due = [request for request in requests if request.runs_tool]
-    wanted = [(request.call["name"], request.call["args"]) for request in due]
+    wanted = [as_run(request.call) for request in due]
     if list(ran) == (wanted if sent_next is not None else wanted[: len(ran)]):
+        for request, run in zip(due, ran, strict=False):
+            if not same(run[1], request.call["args"]):  # 40.0 for 40, or 1 for True
+                got = f"The model asked for {request}. The tool got {quote_call(*run)}."
+                raise Failed(m.ARGS_CHANGED, got)
         return
 
     def fail(mistake: Mistake, happened: str) -> NoReturn:
-        lines = [write_call(*run) for run in ran]
+        lines = [quote_call(*run) for run in ran]
         raise Failed(mistake, happened, compare("Tools run", [str(r) for r in due], lines))
 
     for run in ran:
@@ -54,7 +61,7 @@ def judge_tool_runs(
 def _why_unasked(
     run: ToolRun, times: int, requests: Sequence[Request], earlier: Sequence[ToolRun]
 ) -> tuple[Mistake, str]:
-    written = write_call(*run)
+    written = quote_call(*run)
     same_tool = [request for request in requests if request.call["name"] == run[0]]
     for request in same_tool:
         if request.call["args"] == run[1] and request.kind == "defect":
@@ -68,8 +75,32 @@ def _why_unasked(
             _, fault = ENDED_BY[request.kind]
             return m.ERROR_NOT_REPORTED, f"{request} {fault}, and {written} was run instead."
     if same_tool and not (run[1] and any(request.call["args"] == run[1] for request in requests)):
-        return m.ARGS_NOT_UNPACKED, f"The model asked for {same_tool[0]}. The tool got {written}."
+        mistake = why_other_args(run[1], *(request.call["args"] for request in same_tool))
+        return mistake, f"The model asked for {same_tool[0]}. The tool got {written}."
     return m.WRONG_TOOL, f"{written} ran, and the model's reply has no such call."
+
+
+def why_other_args(got: dict[str, Any], *asked: dict[str, Any]) -> Mistake:
+    """Args were passed by position if a tool got the dict itself, its keys or its values."""
+    values = list(got.values())
+    by_position = any(
+        args and (args in values or values in (list(args), list(args.values())))
+        for args in asked
+        if list(args.items()) != list(got.items())
+    )
+    return m.ARGS_NOT_UNPACKED if by_position else m.ARGS_CHANGED
+
+
+def forbid(barred: Sequence[Barred], ran: Sequence[ToolRun]) -> None:
+    for bar in barred:
+        if as_run(bar.call) in ran:
+            raise Failed(
+                bar.mistake, f"{quote_call(*as_run(bar.call))} ran, although {bar.because}."
+            )
+
+
+def as_run(call: Call) -> ToolRun:
+    return call["name"], call["args"]
 
 
 def _refused(request: Request, messages: list[Any]) -> bool:
@@ -97,5 +128,7 @@ def crash_during(requests: Sequence[Request], ran: Sequence[ToolRun], error: Rai
             return Failed(mistake, f"{request} {fault}, and that ended the run.", error=error)
         if error.is_a("TypeError") and error.message.startswith(f"{request.call['name']}()"):
             happened = f"The model asked for {request}, which fits the tool. Calling it failed."
-            return Failed(m.ARGS_NOT_UNPACKED, happened, error=error)
+            by_position = " takes " in error.message or "multiple values" in error.message
+            mistake = m.ARGS_NOT_UNPACKED if by_position else m.ARGS_CHANGED
+            return Failed(mistake, happened, error=error)
     return crashed(error)

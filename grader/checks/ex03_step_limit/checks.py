@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.checking.loop.judge import Loop
+from grader.checking.loop.loop import Loop
 from grader.checking.loop.mistakes import PRECEDENCE
 from grader.checking.loop.shared_checks import LimitChecks, LoopChecks
 from grader.checks import Exercise, Play

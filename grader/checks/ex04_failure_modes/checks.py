@@ -2,10 +2,10 @@
 
 import pytest
 
-from grader.checking.loop.judge import Loop
-from grader.checking.loop.mistakes import DEFECT_SWALLOWED, PRECEDENCE
+from grader.checking.loop.loop import Loop
+from grader.checking.loop.mistakes import PRECEDENCE
 from grader.checking.loop.shared_checks import LimitChecks, LoopChecks, long_reason
-from grader.checks import Exercise, Play, Scene, expect, show
+from grader.checks import Exercise, Play, Scene
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.messages import Call, ModelReply
 
@@ -116,7 +116,7 @@ def test_other_calls_go_on(loop: Loop, scene: Scene) -> None:
 
 
 @pytest.mark.points(3)
-def test_defects(loop: Loop, play: Play, scene: Scene) -> None:
+def test_defects(loop: Loop, scene: Scene) -> None:
     """Any other exception reaches the caller, as the same object."""
     tool = scene.tool("item")
     for defect in (
@@ -139,7 +139,4 @@ def test_defects(loop: Loop, play: Play, scene: Scene) -> None:
     later = scene.call(gives=RuntimeError(scene.phrase()))
     loop.follows([scene.ask(), asking(later), scene.answer], task=scene.new_task())
     for error in (RuntimeError(scene.phrase()), ModelError(scene.phrase())):
-        run = play("run_agent", script=[scene.ask(), error, scene.answer], task=scene.new_task())
-        ending = f"raised {run.error!r}" if run.error else f"returned {show(run.result)}"
-        happened = f"The model raised {error!r}, and your code {ending}."
-        expect(run.error_is_planted, DEFECT_SWALLOWED, happened)
+        loop.lets_out(error, task=scene.new_task())

@@ -1,11 +1,10 @@
 """Checks for exercise 5: fallback models."""
 
-from collections.abc import Sequence
-
 import pytest
 
 from grader.checking.loop import mistakes as m
-from grader.checking.loop.judge import Loop
+from grader.checking.loop.due import Due, plain_run
+from grader.checking.loop.loop import Loop
 from grader.checking.loop.shared_checks import LimitChecks, LoopChecks
 from grader.checking.play import Script
 from grader.checks import Exercise, Failed, Play, Run, Scene, Snapshot, crashed, expect, show
@@ -37,12 +36,12 @@ EXERCISE = Exercise(
 class LoopOnPlan(Loop):
     """A crash in `run_agent` may only show that `invoke_with_fallback` gave it no reply."""
 
-    def judge(self, run: Run, script: Sequence[ModelReply], ends_itself: bool = True) -> None:
+    def judge(self, run: Run, due: Due, ends_itself: bool = True) -> None:
         try:
-            super().judge(run, script, ends_itself)
+            super().judge(run, due, ends_itself)
         except Failed:
-            if run.error and "invoke_with_fallback" not in self._play.student.unusable:
-                invokes(self._play, [([], 1)])
+            if run.error and "invoke_with_fallback" not in self.play.student.unusable:
+                invokes(self.play, [([], 1)])
             raise
 
 
@@ -106,7 +105,9 @@ def runs(play: Play, plan: Plan, max_steps: int = 20) -> None:
     attempts.judge_calls()
     attempts.judge_sleeps()
     ends_itself = isinstance(due[-1].gave, ModelReply) or len(run.calls) < len(due)
-    LoopOnPlan(play).judge(run, [*replies, play.scene.answer], ends_itself)
+    LoopOnPlan(play).judge(
+        run, plain_run(play.scene, [*replies, play.scene.answer], max_steps), ends_itself
+    )
     if not ends_itself:
         attempts.judge_failure()
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import pytest
 
+from grader.checking.findings import crash_about
 from grader.checking.loop.mistakes import UNKNOWN_TOOL_CRASHES
-from grader.checking.phrases import crash_about
 from grader.checking.wrapped_tools import INPUT_NOT_VALIDATED
 from grader.checks import Exercise, Mistake, Scene, Snapshot, Student, expect
 from grader.checks.ex07_contracts import mistakes

@@ -3,8 +3,9 @@
 import json
 from typing import Any, NamedTuple
 
+from grader.checking.evidence import outcome_of
+from grader.checking.findings import crash_about
 from grader.checking.loop import mistakes as loop
-from grader.checking.phrases import crash_about, outcome_of
 from grader.checks import Failed, Mistake, Student, crashed, expect, show
 from grader.checks.ex07_contracts import mistakes
 from grader.checks.ex07_contracts.scenarios import use_tool

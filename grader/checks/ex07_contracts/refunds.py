@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from grader.checking.evidence import outcome_of
 from grader.checking.loop import mistakes as loop
-from grader.checking.phrases import outcome_of
 from grader.checks import Failed, Scene, Student, crashed, expect, show
 from grader.checks.ex07_contracts import mistakes
 from grader.checks.ex07_contracts.scenarios import Step, ask_for_refunds

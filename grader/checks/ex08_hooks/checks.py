@@ -4,13 +4,13 @@ from typing import Any
 
 import pytest
 
-from grader.checking.loop.judge import Loop
+from grader.checking.loop.loop import Loop
 from grader.checking.loop.mistakes import WRONG_RETURN_VALUE
 from grader.checking.loop.shared_checks import long_reason, odd_results, stuck
-from grader.checks import Exercise, Scene, Student, expect, show
+from grader.checks import Exercise, Play, Scene, Student, expect, show
 from grader.checks.ex08_hooks import mistakes as m
 from grader.checks.ex08_hooks.gate import gate_behaves, gates_are_separate, pending_behaves
-from grader.checks.ex08_hooks.trace import Trace, TracedPlay
+from grader.checks.ex08_hooks.trace import Trace, TracedLoop
 from grader.checks.ex08_hooks.wrapper import Wrapper
 from grader.checks.ex08_hooks.wrapper_and_gate.scenarios import FORBIDDEN, Act, Move, looks
 from grader.kit.errors import ModelError, ToolError
@@ -45,8 +45,8 @@ def wrapper(student: Student, scene: Scene) -> Wrapper:
 
 
 @pytest.fixture
-def loop(student: Student, scene: Scene) -> Loop:
-    return Loop(TracedPlay(student, scene))
+def loop(play: Play) -> Loop:
+    return TracedLoop(play, "run_traced", on_event=lambda event: None)
 
 
 @pytest.fixture

@@ -1,15 +1,15 @@
 """Judges `run_traced`: as a loop like any other, and by the events that it sends."""
 
-from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from grader.checking.loop import mistakes as loop
+from grader.checking.loop.due import Due
+from grader.checking.loop.loop import Loop
 from grader.checking.play import Script
 from grader.checks import (
     Failed,
     Mistake,
-    Play,
     Run,
     Scene,
     Student,
@@ -32,20 +32,11 @@ _KEYS = {
 }
 
 
-class TracedPlay(Play):
-    """Plays to `run_traced` whatever the shared checks of a loop would play to `run_agent`."""
-
-    def __call__(
-        self,
-        name: str,
-        script: Script = (),
-        plan: Sequence[tuple[Script, int]] = (),
-        **given: Any,
-    ) -> Run:
-        run = super().__call__("run_traced", script, plan, on_event=lambda event: None, **given)
+class TracedLoop(Loop):
+    def judge(self, run: Run, due: Due, ends_itself: bool = True) -> None:
         for earlier, call in zip(run.calls, run.calls[1:], strict=False):
             _require_single_results(call.messages[len(earlier.messages) :], earlier.gave)
-        return run
+        super().judge(run, due, ends_itself)
 
 
 def _require_single_results(added: list[Any], reply: Any) -> None:

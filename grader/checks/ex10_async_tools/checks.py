@@ -5,9 +5,9 @@ from typing import Any
 
 import pytest
 
+from grader.checking.evidence import outcome_of
 from grader.checking.loop.mistakes import WRONG_RETURN_VALUE
 from grader.checking.loop.shared_checks import long_reason
-from grader.checking.phrases import outcome_of
 from grader.checks import Exercise, Scene, Student, crashed, expect, show
 from grader.checks.ex10_async_tools import mistakes
 from grader.checks.ex10_async_tools.judge import Trial, plan

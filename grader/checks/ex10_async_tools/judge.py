@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from grader.checking.evidence import outcome_of
 from grader.checking.loop import mistakes as loop
-from grader.checking.phrases import outcome_of
 from grader.checks import Failed, Scene, Snapshot, Student, compare, crashed, expect, show
 from grader.checks.ex10_async_tools import mistakes
 from grader.checks.ex10_async_tools.scenarios import answer_calls

@@ -5,8 +5,9 @@ from typing import Any
 
 import pytest
 
-from grader.checking.endings import mistakes as m
-from grader.checking.endings.trial import blaming, judge_model_failure, reply_of
+from grader.checking.findings import blaming
+from grader.checking.loop import outcome_mistakes as m
+from grader.checking.loop.loop import reply_of
 from grader.checking.loop.shared_checks import odd_results, stuck
 from grader.checks import Exercise, Play, Scene, Student
 from grader.checks.ex11_stopping.decisions import (
@@ -16,7 +17,7 @@ from grader.checks.ex11_stopping.decisions import (
     judge_repeats,
 )
 from grader.checks.ex11_stopping.stopping import Stopping
-from grader.kit.errors import ToolError
+from grader.kit.errors import ModelError, ToolError
 from grader.kit.messages import Message, ModelReply
 
 EXERCISE = Exercise(
@@ -222,7 +223,7 @@ def test_failures(play: Play, loop: Stopping, scene: Scene) -> None:
     loop.ends("answered", [reply_of(failing, scene.call()), scene.answer])
     loop.ends(None, [reply_of(scene.call(gives=TypeError(scene.phrase())), scene.call())])
     loop.ends(None, [reply_of(loop.hand_in(KeyError(scene.phrase())))])
-    judge_model_failure(play, "run_to_outcome", terminal=loop.terminal)
+    loop.loop.lets_out(ModelError(scene.phrase()), terminal=loop.terminal)
 
 
 @pytest.mark.points(2)

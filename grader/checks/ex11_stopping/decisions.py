@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grader.checking.endings import mistakes as m
 from grader.checking.loop import mistakes as loop
+from grader.checking.loop import outcome_mistakes as m
 from grader.checks import Failed, Mistake, Student, compare, crashed, expect, show
 from grader.kit.messages import Call, Message, ModelReply
 from grader.kit.pictures import count, describe

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from grader.checking.endings import mistakes as m
-from grader.checking.endings.trial import Barred, Step, Trial
+from grader.checking.loop import outcome_mistakes as m
+from grader.checking.loop.due import Barred, Due, Step
+from grader.checking.loop.loop import Loop
+from grader.checking.loop.outcome_ending import OutcomeJudge
 from grader.checking.scene import Request
 from grader.checks import Play
 from grader.kit.messages import Call, ModelReply
@@ -20,7 +22,7 @@ class Stopping:
     """A scene with a terminal tool."""
 
     def __init__(self, play: Play) -> None:
-        self._play = play
+        self.loop = Loop(play, "run_to_outcome", OutcomeJudge)
         self._scene = play.scene
         self.terminal = f"wrap_up_{play.scene.number()}"  # sorts after every other tool
         play.scene.signatures[self.terminal] = "summary"
@@ -47,13 +49,13 @@ class Stopping:
         scene, terminal = self._scene, self.terminal if has_terminal else None
         spare = [scene.ask() for _ in range(3)]
         given = {"task": scene.new_task(), "max_steps": max_steps, "terminal": terminal}
-        run = self._play("run_to_outcome", [*script, *spare], (), **given)
         due = [self._step(reply, terminal) for reply in script[:-1]]
         due += [self._step(reply, terminal, reason) for reply in script[-1:]]
         answer = script[-1].text if reason == "answered" else None
         if reason == "finished":
             answer = due[-1].results[0].text
-        Trial(run, due, Outcome(reason, answer, len(script)) if reason else None).judge()
+        ending = Outcome(reason, answer, len(script)) if reason else None
+        self.loop.follows([*script, *spare], Due(due, ending), **given)
 
     def _step(self, reply: ModelReply, terminal: str | None, ends: Reason | None = None) -> Step:
         calls = reply.tool_calls

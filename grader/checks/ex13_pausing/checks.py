@@ -4,8 +4,9 @@ from typing import get_args
 
 import pytest
 
-from grader.checking.endings import mistakes as m
-from grader.checking.endings.trial import blaming, judge_model_failure, reply_of
+from grader.checking.findings import blaming
+from grader.checking.loop import outcome_mistakes as m
+from grader.checking.loop.loop import Loop, reply_of
 from grader.checking.loop.shared_checks import odd_results, stuck
 from grader.checks import Exercise, Play, Scene, Student, expect, show
 from grader.checks.ex13_pausing.delegating import Job, delegate
@@ -80,7 +81,7 @@ def test_failures(play: Play, scene: Scene) -> None:
     PausingRun(play).start(reply_of(failing, scene.call()), scene.answer)
     for defect in (RuntimeError(scene.phrase()), TypeError(scene.phrase())):
         PausingRun(play).start(reply_of(scene.call(gives=defect), scene.call()))
-    judge_model_failure(play, "start_run")
+    Loop(play, "start_run").lets_out(ModelError(scene.phrase()))
 
 
 @pytest.mark.points(3)
@@ -125,7 +126,9 @@ def test_resume(play: Play, scene: Scene) -> None:
     buggy = reply_of(question(scene), scene.call(gives=KeyError(scene.phrase())), scene.call())
     PausingRun(play).pretend(buggy).save().resume(scene.phrase())
     saved = PausingRun(play).pretend(reply_of(question(scene))).save().saved
-    judge_model_failure(play, "resume_run", saved=saved, answer=scene.phrase())
+    Loop(play, "resume_run").lets_out(
+        ModelError(scene.phrase()), saved=saved, answer=scene.phrase()
+    )
 
 
 @pytest.mark.points(2)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from grader.checking.endings import mistakes as m
 from grader.checking.loop import mistakes as loop
+from grader.checking.loop import outcome_mistakes as m
 from grader.checks import Failed, Scene, Student, compare, crashed, expect, show
 from grader.kit.outcome import Outcome
 from grader.kit.pictures import count

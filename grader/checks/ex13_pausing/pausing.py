@@ -6,21 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from grader.checking.endings import mistakes as m
-from grader.checking.endings.trial import (
-    Barred,
-    Step,
-    Trial,
-    as_run,
-    drawing,
-    forbid,
+from grader.checking.findings import drawing
+from grader.checking.loop import mistakes as loop
+from grader.checking.loop import outcome_mistakes as m
+from grader.checking.loop.due import Barred, Due, Step
+from grader.checking.loop.history import holds, line
+from grader.checking.loop.loop import Loop
+from grader.checking.loop.outcome_ending import (
+    OutcomeJudge,
     judge_results,
     read_outcome,
     results_for,
 )
-from grader.checking.loop import mistakes as loop
-from grader.checking.loop.history import holds, line
-from grader.checking.loop.tool_runs import judge_tool_runs
+from grader.checking.loop.tool_runs import as_run, forbid, judge_tool_runs
 from grader.checking.scene import Request
 from grader.checks import Failed, Play, Run, compare, crashed, expect, show
 from grader.kit.messages import Message, ModelReply
@@ -149,7 +147,7 @@ class PausingRun:
         past, due = self._steps, [self._step(reply) for reply in script]
         self._steps = [*past, *due]
         ending = self._ending()
-        Trial(run, due, ending, past).judge()
+        Loop(self._play, "start_run", OutcomeJudge).judge(run, Due(due, ending, past))
         self._outcome = read_outcome(run) if ending else None
 
     def _step(self, reply: ModelReply, settled: Sequence[Request] = ()) -> Step:

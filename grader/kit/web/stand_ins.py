@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError, validate_call
 
+from grader.kit.borrowing import refuse_in
 from grader.kit.errors import ToolError
 from grader.kit.messages import Call, Message, ModelReply, Tool
 from grader.kit.pictures import shorten
@@ -18,6 +19,7 @@ from grader.kit.tool_specs import Spec, tool_specs
 
 def once(name: str, tool: Tool, ledger: dict[str, str]) -> Tool:
     """Exercise 6. Remembers results, but is fooled by a crash or by the order of arguments."""
+    refuse_in(6, "stand_ins.once")
 
     def remembering(**args: Any) -> str:
         if (key := f"{name} {args}") not in ledger:
@@ -34,6 +36,7 @@ class Registry:
         self._functions: dict[str, Tool] = {}
 
     def register(self, function: Tool) -> None:
+        refuse_in(7, "stand_ins.Registry")
         self._functions[function.__name__] = function
 
     def specs(self) -> list[Spec]:
@@ -58,6 +61,7 @@ def _entry(function: Tool) -> Tool:
 
 def with_hooks(tool: Tool, validate: Any, before: Any = (), after: Any = ()) -> Tool:
     """Exercise 8. Its hooks can watch a call or stop it, but change nothing."""
+    refuse_in(8, "stand_ins.with_hooks")
 
     def watched(**args: Any) -> Any:
         validate(args)
@@ -73,6 +77,7 @@ def with_hooks(tool: Tool, validate: Any, before: Any = (), after: Any = ()) -> 
 
 def guard(tools: dict[str, Tool], untrusted: set[str], irreversible: set[str]) -> dict[str, Tool]:
     """Exercise 9. Refuses every irreversible tool, whether or not anything has been read."""
+    refuse_in(9, "stand_ins.guard")
 
     def refuse(**args: Any) -> str:
         raise ToolError("That was not run, because it cannot be undone.")
@@ -84,6 +89,7 @@ async def run_calls(
     tools: dict[str, Tool], calls: list[Call], timeout: float, max_parallel: int
 ) -> list[Message]:
     """Exercise 10. Runs one call at a time, with no timeout and no thread."""
+    refuse_in(10, "stand_ins.run_calls")
     results = []
     for call in calls:
         try:
@@ -98,11 +104,13 @@ async def run_calls(
 
 def clip(text: str, limit: int) -> str:
     """Exercise 10. Marks the cut with dots, and does not say how much is missing."""
+    refuse_in(10, "stand_ins.clip")
     return shorten(text, limit)
 
 
 def is_repeating(messages: list[Message]) -> bool:
     """Exercise 11. Ignores results, so it also stops a model that is waiting for a change."""
+    refuse_in(11, "stand_ins.is_repeating")
     asked = [
         str([(call["name"], call["args"]) for call in message["tool_calls"]])
         for message in messages
@@ -113,6 +121,7 @@ def is_repeating(messages: list[Message]) -> bool:
 
 def decline(calls: list[Call], why: str) -> list[Message]:
     """Exercise 11. Does not pass the reason on."""
+    refuse_in(11, "stand_ins.decline")
     return [_failure(call, "Not run. Try one call at a time.") for call in calls]
 
 
@@ -120,6 +129,7 @@ def why_stop(
     reply: ModelReply, terminal: str | None, steps_left: int, repeating: bool
 ) -> str | None:
     """Exercise 11. Sees the limit a step late, so the last step's calls are run for nobody."""
+    refuse_in(11, "stand_ins.why_stop")
     if reply.cut_off or not reply.tool_calls:
         return "cut-off" if reply.cut_off else "answered"
     if repeating or steps_left < 0:
@@ -129,6 +139,7 @@ def why_stop(
 
 def trim(messages: list[Message], budget: int) -> list[Message]:
     """Exercise 12. Over the budget, it keeps only the task and the last step, fit or not."""
+    refuse_in(12, "stand_ins.trim")
     replies = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
     if not replies or count_tokens(messages) <= budget:
         return list(messages)

@@ -1,1 +1,0 @@
-"""What exercises 11 and 13 share: loops that end in an `Outcome`."""

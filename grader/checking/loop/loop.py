@@ -1,0 +1,108 @@
+"""Plays scripts to a student's loop, and has each run judged."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+from grader.checking.cases import Case, judge_cases
+from grader.checking.defects import expect_reaches_caller
+from grader.checking.evidence import quote, quote_call
+from grader.checking.loop.due import Due, plain_run
+from grader.checking.loop.judge import Judge
+from grader.checking.loop.probes import Probes
+from grader.checking.loop.text_ending import TextJudge
+from grader.checking.play import Play, Run, Script
+from grader.checking.scene import Request, Scene
+from grader.kit.messages import Call, ModelReply
+
+
+class Loop:
+    """The student's function `name`. Each call of it gets the arguments in `given`.
+
+    `judge` reads its ending. `any_shape` accepts messages that are not in the course format.
+    """
+
+    def __init__(
+        self,
+        play: Play,
+        name: str = "run_agent",
+        judge: type[Judge] = TextJudge,
+        any_shape: bool = False,
+        **given: Any,
+    ) -> None:
+        self.play = play
+        self._name, self._judge, self._any_shape, self._given = name, judge, any_shape, given
+
+    def on(self, scene: Scene) -> Self:
+        """The same loop, with the tools and calls of another scene."""
+        other = copy.copy(self)
+        other.play = Play(self.play.student, scene, self.play.earlier)
+        return other
+
+    def case(self, script: Sequence[ModelReply], due: Due | None = None, **given: Any) -> Case:
+        """Without `due`, the run ends at an answer, at a tool's defect, or at the limit."""
+        scene, given = self.play.scene, self._given | given
+
+        def judge(run: Run) -> None:
+            self.judge(run, due or plain_run(scene, script, run.max_steps))
+
+        def written_out() -> str:
+            steps = (due or plain_run(scene, script, given.get("max_steps"))).steps
+            shown = {name: value for name, value in given.items() if not callable(value)}
+            settings = ", ".join(f"{name}={quote(value)}" for name, value in shown.items())
+            return "\n".join([*filter(None, [settings]), *_lines(scene, script[: len(steps)])])
+
+        return replace(self.play.case(self._name, judge, script, **given), given=written_out)
+
+    def follows(self, script: Sequence[ModelReply], due: Due | None = None, **given: Any) -> None:
+        """Play one case. `judge_cases` plays several in less time."""
+        judge_cases(self.play.student, [self.case(script, due, **given)])
+
+    def lets_out(self, error: BaseException, **given: Any) -> None:
+        """An exception from the model reaches the caller."""
+        run = self.run([self.play.scene.ask(), error, self.play.scene.answer], **given)
+        ending = f"raised {run.error!r}" if run.error else f"returned {quote(run.result)}"
+        happened = f"The model raised {error!r}, which should reach the caller. Your code {ending}."
+        expect_reaches_caller(error, run.error, happened)
+
+    def run(self, script: Script, **given: Any) -> Run:
+        """Play a script, and judge nothing."""
+        return self.play(self._name, script, **self._given | given)
+
+    def judge(self, run: Run, due: Due, ends_itself: bool = True) -> None:
+        """With `ends_itself` false, only the steps are judged, and not how the run ended."""
+        judge = self._judge(self.play, Probes(self.play, self.run), run, due, self._any_shape)
+        judge.judge_steps()
+        if ends_itself:
+            judge.judge_ending()
+
+
+def reply_of(*calls: Call, text: str = "", cut_off: bool = False) -> ModelReply:
+    """The calls' ids are dealt out again, highest first, so that no seed leaves them sorted."""
+    for call, id in zip(calls, sorted((call["id"] for call in calls), reverse=True), strict=True):
+        call["id"] = id
+    return ModelReply(text, list(calls), cut_off=cut_off)
+
+
+def _lines(scene: Scene, script: Sequence[ModelReply]) -> Iterator[str]:
+    """A line for each reply and each call. A long script is shown by its ends."""
+    for number, reply in enumerate(script, 1):
+        if 2 < number < len(script) - 2:
+            yield from ["..."] * (number == 3)
+            continue
+        calls = [_asked(scene.request(call)) for call in reply.tool_calls]
+        said = [f"says {quote(reply.text)}"] if reply.text or not calls else []
+        first, *rest = said + (calls if len(calls) < 5 else [*calls[:2], "...", calls[-1]])
+        yield f"reply {number}{' (cut off)' * reply.cut_off}: {first}"
+        yield from (f"         {line}" for line in rest)
+
+
+def _asked(request: Request) -> str:
+    call, outcome = request.call, quote(request.outcome)
+    sequel = {
+        "works": f"gives {outcome}",
+        "unknown-tool": "does not exist",
+        "bad-args": "does not fit the tool",
+    }.get(request.kind, f"raises {outcome}")
+    return f"[{call['id']}] {quote_call(call['name'], call['args'])}, which {sequel}"
