@@ -1,25 +1,20 @@
 """Scenarios for idempotency keys, and for a wrapper that keeps a ledger."""
 
-import builtins
 import copy
 from collections.abc import Callable
 from typing import Any
 
 from grader.kit.messages import Call
 from grader.stage.attempt import attempt
+from grader.stage.new_process import another_hash
 from grader.stage.tool_bench import Bench, Use
 
 Ledger = dict[str, str]
 
 
 def with_another_hash(code: Any, scenario: Callable[..., Any], *args: Any) -> Any:
-    """A new Python process salts `hash()` afresh. A forked worker does not, so do it here."""
-    real_hash = hash
-    vars(builtins)["hash"] = lambda value: real_hash(("salt", value))
-    try:
+    with another_hash():
         return scenario(code, *args)
-    finally:
-        vars(builtins)["hash"] = real_hash
 
 
 def make_keys(code: Any, calls: list[Call]) -> list[Any]:
