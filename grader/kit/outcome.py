@@ -19,4 +19,4 @@ class Outcome:
     answer: str | None
     steps: int
     messages: list[Message] = field(default_factory=list, repr=False)
-    question: str | None = field(default=None, kw_only=True, repr=False)
+    question: str | None = field(default=None, repr=False)
