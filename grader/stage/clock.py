@@ -22,6 +22,13 @@ def allow(seconds: float) -> None:
     slept.clear()
 
 
+def move_on(seconds: float) -> None:
+    """Let time pass between two calls. It does not count against the time limit."""
+    global _skipped, _allowed_until
+    _skipped += seconds
+    _allowed_until += seconds
+
+
 def install(out_of_time: Callable[[], None]) -> None:
     own_threads = threading.active_count()
 
