@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from grader.checking.cases import Case
+from grader.checking.evidence import outcome_of
 from grader.checking.scene import Request, Scene
 from grader.engine.observations import Raised
 from grader.engine.student import Student
 from grader.kit.messages import ModelReply
+from grader.stage.attempt import Attempt
 from grader.stage.play import play
 
 Script = Sequence[ModelReply | BaseException]
@@ -70,6 +72,11 @@ class Run:
                 self.sent_instead_of_list = details[0]
 
     @property
+    def did(self) -> str:
+        """How the call ended, to finish a sentence."""
+        return outcome_of(Attempt(self.result, self.error))
+
+    @property
     def seen(self) -> list[list[Any]]:
         return [call.messages for call in self.calls]
 
@@ -99,6 +106,10 @@ class Play:
         self.earlier = earlier or EarlierRuns()
         self.student = student
         self.scene = scene
+
+    def on(self, scene: Scene) -> "Play":
+        """The same, with the tools and calls of another scene."""
+        return Play(self.student, scene, self.earlier)
 
     def __call__(
         self,

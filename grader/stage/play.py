@@ -83,7 +83,7 @@ def _scripted_tool(
     scope: dict[str, Any] = {"_body": body, "DEFAULT": DEFAULT}
     exec(_definition(parameters), scope)
     tool: FunctionType = scope["tool"]
-    tool.__name__ = tool.__qualname__ = name
+    tool.__name__, tool.__qualname__ = name if name.isidentifier() else "tool", name
     return tool
 
 

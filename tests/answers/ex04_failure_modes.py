@@ -119,7 +119,7 @@ WRONG = [
     ("error-not-reported", edit(BASE, "str(error)", '"Something failed"')),
     *[("error-not-reported", edit(BASE, "str(error)", f"str(error){cut}")) for cut in CUTS],
     (
-        "error-not-reported",
+        "good-args-rejected",
         edit(BASE, "    if name not", "    name = name.lower()\n    if name not"),
     ),
     (

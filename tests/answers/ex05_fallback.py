@@ -163,7 +163,7 @@ WRONG = [
         ),
     ),
     (
-        "messages-mutated",
+        "other-messages-sent",
         edit(
             BASE,
             KEEP,
@@ -210,7 +210,7 @@ WRONG = [
             "            except ModelError",
         ),
     ),
-    ("defect-swallowed", edit(BASE, "except ModelError", "except Exception")),
+    ("defect-replaced", edit(BASE, "except ModelError", "except Exception")),
     (
         "defect-swallowed",
         edit(

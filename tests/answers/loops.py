@@ -42,8 +42,8 @@ ANY_LOOP = [
     ("result-not-appended", ADD, f"            if {MESSAGE} not in messages:\n    " + ADD),
     ("result-not-appended", ADD, "            messages.append(None)\n"),
     ("result-not-appended", '"content": result', '"content": call["name"]'),
-    ("result-not-appended", '"content": result', '"content": result[:2000]'),
-    ("result-not-appended", '"content": result', '"content": result.strip()'),
+    ("result-altered", '"content": result', '"content": result[:2000]'),
+    ("result-altered", '"content": result', '"content": result.strip()'),
     (
         "results-merged",
         *(CALLS, "        results = []\n" + CALLS),
@@ -269,7 +269,7 @@ IN_COURSE_FORMAT = [
     ("malformed-message", MESSAGE, '("tool", result)'),
     ("malformed-message", "append(reply.as_message())", "extend(reply.as_message())"),
     ("malformed-message", '"role": "tool"', '"role": "user"'),
-    ("malformed-message", '"content": result', '"content": f"Result: {result}"'),
+    ("result-altered", '"content": result', '"content": f"Result: {result}"'),
     ("malformed-message", "reply.as_message()", '{"role": "assistant", "content": reply.text}'),
     ("malformed-message", "reply.as_message()", '{**reply.as_message(), "content": ""}'),
     (

@@ -1,16 +1,20 @@
 """Judges what a model was sent, against the conversation that it should have been sent."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
+from grader.checking.evidence import difference, quote
 from grader.checking.loop import mistakes as m
-from grader.checking.scene import Request
+from grader.checking.scene import Request, Scene
 from grader.engine.exercise import Failed, Mistake
 from grader.engine.observations import Snapshot, show, strings_in
 from grader.kit.messages import Message, ModelReply
 from grader.kit.pictures import count, describe
 from grader.report.data import Comparison
+
+_SHORTEST_TELLING_TEXT = 12
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ class Entry:
         return "" if self.message["role"] == "assistant" else self.message["content"]
 
 
+def conversation(scene: Scene, replies: Sequence[ModelReply] = ()) -> list[Message]:
+    """The scene's task, and then these replies with their results."""
+    messages = [{"role": "user", "content": scene.task}]
+    for reply in replies:
+        results = [Entry.result(scene.request(call)).message for call in reply.tool_calls]
+        messages += [reply.as_message(), *results]
+    return messages
+
+
 def line(message: Any) -> str:
     """A message as one row of a comparison."""
     speaker, text = describe(message)
@@ -48,6 +61,18 @@ def text_of(message: Any) -> str:
 
 def holds(message: Any, text: str) -> bool:
     return text in text_of(message)
+
+
+def is_telling(text: str) -> bool:
+    """Whether it is too long to turn up in another message by chance."""
+    return len(text.strip()) >= _SHORTEST_TELLING_TEXT
+
+
+def changed_form(messages: Any, text: str) -> str | None:
+    """A string that has the first or the last number of `text`, and so was made from it."""
+    numbers = re.findall(r"\w*\d{4}", text)
+    ends = numbers[:1] + numbers[-1:]
+    return next((found for found in strings_in(messages) if any(n in found for n in ends)), None)
 
 
 def is_course_format(message: Any) -> bool:
@@ -68,9 +93,12 @@ def format_fault(message: Any, entry: Entry) -> tuple[Mistake, str] | None:
         keys.append("tool_calls")
     for key in [*keys, "tool_call_id"] if request else keys:
         if key not in message or not _agrees(message[key], wanted[key]):
-            found = f'has "{key}": {show(message[key])}' if key in message else f'has no "{key}"'
             mistake = m.WRONG_CALL_ID if key == "tool_call_id" else m.MALFORMED_MESSAGE
-            return mistake, f"{found}, and should have {show(wanted[key])} there"
+            if key not in message:
+                return mistake, f'has no "{key}", and should have {quote(wanted[key])} there'
+            if request and key == "content" and isinstance(message[key], str):
+                mistake = m.RESULT_ALTERED
+            return mistake, f"differs: {difference(message[key], wanted[key], f'[{key!r}]')}"
     return _flag_fault(message, request) if request else None
 
 
@@ -95,10 +123,10 @@ def _flag_fault(message: Message, request: Request) -> tuple[Mistake, str] | Non
         return m.MALFORMED_MESSAGE, f"has {show(content)} as its content, which is not a string"
     # Line by line, so that a message is also found inside JSON or a repr.
     lost = [part for part in request.text.splitlines() if part not in (content or "")]
-    if lost or not content:
-        reason = f"should hold {lost[0]!r}" if lost else "should say what was wrong"
+    if lost or (not content and request.kind == "bad-args"):
+        reason = f"should hold {quote(lost[0])}" if lost else "should say what was wrong"
         reason += " and every other line of the error's message" * ("\n" in request.text)
-        return m.ERROR_NOT_REPORTED, f"has the content {show(content)}, which {reason}"
+        return m.ERROR_NOT_REPORTED, f"has the content {quote(content)}, which {reason}"
     return None
 
 
@@ -144,15 +172,22 @@ class History:
 
     def _fits(self, message: Any, at: int) -> bool:
         entry = self._entries[at]
+        if message == entry.message and "is_error" not in message:
+            return True
         if not self._any_shape:
             return format_fault(message, entry) is None
         if not entry.needle:
             return True
-        text, others = text_of(message), self._result_needles() - {entry.needle}
+        text = text_of(message)
+        others = (needle for needle in self._result_needles() if needle not in entry.needle)
         return entry.needle in text and not any(needle in text for needle in others)
 
     def _result_needles(self) -> set[str]:
-        return {entry.needle for entry in self._entries[self._settled :] if entry.request} - {""}
+        return set(filter(is_telling, (request.text for request in self._latest_requests)))
+
+    @property
+    def _latest_requests(self) -> list[Request]:
+        return [entry.request for entry in self._entries[self._settled :] if entry.request]
 
     def _fail(self, mistake: Mistake, happened: str) -> NoReturn:
         picture = self.picture(self._last, self._where)
@@ -165,14 +200,17 @@ class History:
             length = count(len(messages), "message")
             self._fail(m.WRONG_FIRST_MESSAGE, f"{{where}} has {length}, and should have one.")
         if not holds(messages[0], task):
-            self._fail(m.WRONG_FIRST_MESSAGE, f"{{where}} does not hold the task, {task!r}.")
+            changed = changed_form(messages, task)
+            instead = f" It holds {quote(changed)}." if changed else ""
+            lost = f"{{where}} does not hold the task, {quote(task)}.{instead}"
+            self._fail(m.WRONG_FIRST_MESSAGE, lost)
         self._explain_format(0)
 
     def _explain_earlier_steps(self) -> None:
         messages, earlier = self._last, self._entries[: self._settled]
         for at, entry in enumerate(earlier):
             if entry.needle and not holds(messages, entry.needle):
-                lost = f"the result of {entry.request}" if entry.request else repr(entry.needle)
+                lost = f"the result of {entry.request}" if entry.request else quote(entry.needle)
                 self._fail(m.HISTORY_RESET, f"{{where}} no longer holds {lost}.")
             if entry.needle and len(messages) == len(self._entries):
                 moved = not holds(messages[at], entry.needle)
@@ -185,17 +223,12 @@ class History:
         """Tell the mistakes apart by where the latest results are found."""
         messages = self._last
         too_short = len(messages) < len(self._entries)
-        requests = [entry.request for entry in self._entries[self._settled :] if entry.request]
-        findable = [r for r in requests if not self._any_shape or r.text]
+        requests = self._latest_requests
+        findable = [r for r in requests if not self._any_shape or self._is_known_by_text(r)]
         places = [self._places(request) for request in findable]
         for request, found in zip(findable, places, strict=True):
-            if not found and request.kind == "works" and (request.text or too_short):
-                gave = f"{request} gave {show(request.text)}"
-                self._fail(m.RESULT_NOT_APPENDED, f"{gave}, and that is not in {{where}}.")
-            if not found and too_short:
-                self._fail(
-                    m.ERROR_NOT_REPORTED, f"{request} failed, and {{where}} does not say so."
-                )
+            if not found and (too_short or self._is_known_by_text(request)):
+                self._explain_lost(request)
         everywhere = [at for found in places for at in found]
         if len(set(everywhere)) < len(everywhere):
             self._fail(m.RESULTS_MERGED, "In {where}, one message holds several calls' results.")
@@ -205,13 +238,27 @@ class History:
         if len(messages) == len(self._entries) and firsts[:1] == [self._settled]:
             self._fail(m.REPLY_AFTER_RESULTS, "In {where}, a result stands before its reply.")
         if too_short and len(findable) < len(requests):
-            self._fail(m.RESULT_NOT_APPENDED, "A tool gave '', and {where} has no message for it.")
+            self._explain_lost(next(r for r in requests if r not in findable))
+
+    def _explain_lost(self, request: Request) -> NoReturn:
+        if request.kind != "works":
+            self._fail(m.ERROR_NOT_REPORTED, f"{request} failed, and {{where}} does not say so.")
+        gave = f"{request} gave {quote(request.text)}"
+        if len(self._last) < len(self._entries):
+            self._fail(m.RESULT_NOT_APPENDED, f"{gave}, and {{where}} has no message for it.")
+        if found := changed_form(self._last[self._settled + 1 :], request.text):
+            self._fail(m.RESULT_ALTERED, f"{gave}. In {{where}}, that has become {quote(found)}.")
+        self._fail(m.RESULT_NOT_APPENDED, f"{gave}, and that is not in {{where}}.")
+
+    def _is_known_by_text(self, request: Request) -> bool:
+        alike = sum(request.text in other.text for other in self._latest_requests)
+        return request.kind == "works" and is_telling(request.text) and alike == 1
 
     def _places(self, request: Request) -> list[int]:
-        """Where a request's result stands: by its text, or for a failure by its id."""
+        """Where a request's result stands: by its text if that tells, or else by its id."""
         start = self._settled if len(self._last) > self._settled else 0
         new = list(enumerate(self._last))[start:]
-        if request.kind == "works" and request.text:
+        if self._is_known_by_text(request):
             return [at for at, message in new if holds(message, request.text)]
         dicts = [(at, message) for at, message in new if isinstance(message, dict)]
         return [at for at, message in dicts if message.get("tool_call_id") == request.call["id"]]
@@ -229,13 +276,16 @@ class History:
             self._fail(m.EXTRA_MESSAGES, f"{length}.")
 
     def _explain_format(self, at: int) -> NoReturn:
-        fault = None if self._any_shape else format_fault(self._last[at], self._entries[at])
+        message, entry = self._last[at], self._entries[at]
+        fault = None if self._any_shape else format_fault(message, entry)
+        if not fault and not holds(message, entry.needle):
+            fault = m.RESULT_ALTERED, f"does not hold {quote(entry.needle)}"
         mistake, how = fault or (m.RESULTS_MERGED, "does not hold its own text alone")
         try:
             self._fail(mistake, f"In {{where}}, message {at + 1} {how}.")
         except Failed as failed:
             if mistake is m.MALFORMED_MESSAGE and failed.comparison:
-                failed.comparison = _spelt_out(failed.comparison, self._entries[at], self._last[at])
+                failed.comparison = _spelt_out(failed.comparison, entry, message)
             raise
 
 

@@ -7,7 +7,7 @@ from grader.checking.defects import not_passed_on
 from grader.checking.evidence import quote
 from grader.checking.loop import mistakes as m
 from grader.checking.loop.due import Due, Step
-from grader.checking.loop.history import History, is_course_format, text_of
+from grader.checking.loop.history import History, is_course_format, is_telling, text_of
 from grader.checking.loop.probes import Probes
 from grader.checking.loop.tool_runs import ToolRun, as_run, crash_during, forbid, judge_tool_runs
 from grader.checking.play import Play, Run
@@ -19,7 +19,6 @@ _OWN_SHAPE = (
     "Your messages have a shape of their own, which is fine here. From exercise 4 on they must be "
     "in the course format."
 )
-_SHORTEST_TELLING_TEXT = 12
 
 
 class Judge(ABC):
@@ -94,8 +93,7 @@ class Judge(ABC):
 
     @property
     def did(self) -> str:
-        run = self.run
-        return f"raised {run.error!r}" if run.error else f"returned {quote(run.result)}"
+        return self.run.did
 
     @property
     def _took_a_step(self) -> bool:
@@ -120,7 +118,7 @@ class Judge(ABC):
                 picture = self.history.picture(opening, sent_on(1))
                 raise Failed(m.HISTORY_SHARED, f"{happened}run's messages.", picture)
         results = [r.text for step in self.due.steps[:1] for r in step.results if r.kind == "works"]
-        earlier.texts |= {t for t in (run.task, *results) if len(t) >= _SHORTEST_TELLING_TEXT}
+        earlier.texts |= set(filter(is_telling, (run.task, *results)))
         earlier.called_a_model |= bool(run.calls)
 
     def _judge_last_step(self, at: int) -> None:

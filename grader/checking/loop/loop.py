@@ -7,13 +7,13 @@ from typing import Any, Self
 
 from grader.checking.cases import Case, judge_cases
 from grader.checking.defects import expect_reaches_caller
-from grader.checking.evidence import quote, quote_call
+from grader.checking.evidence import quote
 from grader.checking.loop.due import Due, plain_run
 from grader.checking.loop.judge import Judge
 from grader.checking.loop.probes import Probes
 from grader.checking.loop.text_ending import TextJudge
 from grader.checking.play import Play, Run, Script
-from grader.checking.scene import Request, Scene
+from grader.checking.scene import Scene
 from grader.kit.messages import Call, ModelReply
 
 
@@ -31,13 +31,13 @@ class Loop:
         any_shape: bool = False,
         **given: Any,
     ) -> None:
-        self.play = play
-        self._name, self._judge, self._any_shape, self._given = name, judge, any_shape, given
+        self.play, self.any_shape = play, any_shape
+        self._name, self._judge, self._given = name, judge, given
 
     def on(self, scene: Scene) -> Self:
         """The same loop, with the tools and calls of another scene."""
         other = copy.copy(self)
-        other.play = Play(self.play.student, scene, self.play.earlier)
+        other.play = self.play.on(scene)
         return other
 
     def case(self, script: Sequence[ModelReply], due: Due | None = None, **given: Any) -> Case:
@@ -51,19 +51,27 @@ class Loop:
             steps = (due or plain_run(scene, script, given.get("max_steps"))).steps
             shown = {name: value for name, value in given.items() if not callable(value)}
             settings = ", ".join(f"{name}={quote(value)}" for name, value in shown.items())
-            return "\n".join([*filter(None, [settings]), *_lines(scene, script[: len(steps)])])
+            return "\n".join(
+                [*filter(None, [settings]), *script_lines(scene, script[: len(steps)])]
+            )
 
         return replace(self.play.case(self._name, judge, script, **given), given=written_out)
 
     def follows(self, script: Sequence[ModelReply], due: Due | None = None, **given: Any) -> None:
-        """Play one case. `judge_cases` plays several in less time."""
+        """Play one case."""
         judge_cases(self.play.student, [self.case(script, due, **given)])
+
+    def follows_each(self, *scripts: Sequence[ModelReply], **given: Any) -> None:
+        """Play several scripts in one batch, each for a task of its own."""
+        new_task = self.play.scene.new_task
+        judge_cases(self.play.student, [self.case(s, task=new_task(), **given) for s in scripts])
 
     def lets_out(self, error: BaseException, **given: Any) -> None:
         """An exception from the model reaches the caller."""
         run = self.run([self.play.scene.ask(), error, self.play.scene.answer], **given)
-        ending = f"raised {run.error!r}" if run.error else f"returned {quote(run.result)}"
-        happened = f"The model raised {error!r}, which should reach the caller. Your code {ending}."
+        happened = (
+            f"The model raised {error!r}, which should reach the caller. Your code {run.did}."
+        )
         expect_reaches_caller(error, run.error, happened)
 
     def run(self, script: Script, **given: Any) -> Run:
@@ -72,7 +80,7 @@ class Loop:
 
     def judge(self, run: Run, due: Due, ends_itself: bool = True) -> None:
         """With `ends_itself` false, only the steps are judged, and not how the run ended."""
-        judge = self._judge(self.play, Probes(self.play, self.run), run, due, self._any_shape)
+        judge = self._judge(self.play, Probes(self.play, self.run), run, due, self.any_shape)
         judge.judge_steps()
         if ends_itself:
             judge.judge_ending()
@@ -85,24 +93,30 @@ def reply_of(*calls: Call, text: str = "", cut_off: bool = False) -> ModelReply:
     return ModelReply(text, list(calls), cut_off=cut_off)
 
 
-def _lines(scene: Scene, script: Sequence[ModelReply]) -> Iterator[str]:
+def script_lines(scene: Scene, script: Sequence[ModelReply]) -> Iterator[str]:
     """A line for each reply and each call. A long script is shown by its ends."""
     for number, reply in enumerate(script, 1):
         if 2 < number < len(script) - 2:
             yield from ["..."] * (number == 3)
             continue
-        calls = [_asked(scene.request(call)) for call in reply.tool_calls]
+        calls = [asked(scene, call) for call in reply.tool_calls]
         said = [f"says {quote(reply.text)}"] if reply.text or not calls else []
         first, *rest = said + (calls if len(calls) < 5 else [*calls[:2], "...", calls[-1]])
         yield f"reply {number}{' (cut off)' * reply.cut_off}: {first}"
         yield from (f"         {line}" for line in rest)
 
 
-def _asked(request: Request) -> str:
-    call, outcome = request.call, quote(request.outcome)
+def asked(scene: Scene, call: Call) -> str:
+    """A call and what comes of it, with its tool's parameters unless they are the args' names."""
+    request = scene.request(call)
+    outcome, parameters = quote(request.outcome), scene.signatures.get(call["name"], "")
     sequel = {
         "works": f"gives {outcome}",
         "unknown-tool": "does not exist",
         "bad-args": "does not fit the tool",
     }.get(request.kind, f"raises {outcome}")
-    return f"[{call['id']}] {quote_call(call['name'], call['args'])}, which {sequel}"
+    if request.kind != "unknown-tool" and set(filter(None, parameters.split(", "))) != {
+        *call["args"]
+    }:
+        sequel += f". The tool takes ({parameters.replace('DEFAULT', '...')})"
+    return f"[{call['id']}] {request}, which {sequel}"

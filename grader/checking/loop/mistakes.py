@@ -53,6 +53,12 @@ RESULT_NOT_APPENDED = Mistake(
     "up.",
     "Follow the value that a tool returns. Does each one, even an empty one, end up in the list?",
 )
+RESULT_ALTERED = Mistake(
+    "result-altered",
+    "A tool's result is changed on its way to the model",
+    "The model takes the message for what the tool said. It cannot know what was cut or added.",
+    "Follow the value that a tool returns. Is it trimmed, shortened, converted or replaced?",
+)
 RESULTS_MERGED = Mistake(
     "results-merged",
     "Several results share one message",
@@ -139,6 +145,12 @@ MESSAGES_MUTATED = Mistake(
     "Something that belongs to the caller is changed",
     "The caller uses it again, and each model should be asked exactly the same thing.",
     "Look for anything that adds to, pops from or reorders one of your arguments.",
+)
+OTHER_MESSAGES_SENT = Mistake(
+    "other-messages-sent",
+    "A model is not sent the messages as they were given",
+    "The list is all that a model knows. Sent another one, it answers another question.",
+    "What do you pass to `invoke`? Is it rebuilt, trimmed or added to on the way?",
 )
 TEXT_TAKEN_AS_FINAL = Mistake(
     "text-taken-as-final",
@@ -238,8 +250,8 @@ GOOD_ARGS_REJECTED = Mistake(
     "good-args-rejected",
     "A good request is refused",
     "The model did nothing wrong, so no change that it makes will help.",
-    "Does your test of the arguments allow defaults, keyword-only parameters and `**kwargs`, and "
-    "leave types alone?",
+    "Do you test the name and the arguments just as they came? Does your test allow defaults, "
+    "keyword-only parameters and `**kwargs`, and leave types alone?",
 )
 DEFECT_SWALLOWED = Mistake(
     "defect-swallowed",
@@ -266,48 +278,6 @@ DEFECT_WRAPPED = Mistake(
     "The caller's `except KeyError` no longer matches, only because the tools ran side by side.",
     "A `TaskGroup` bundles what its tasks raise. Where could you unpack that?",
 )
-WRONG_ATTEMPT_COUNT = Mistake(
-    "wrong-attempt-count",
-    "A model is tried too often or too seldom",
-    "Too few tries give up on a passing fault. Too many keep the user waiting on a dead model.",
-    "`attempts` counts every call of that model in this step, the first one included.",
-)
-RETRIES_PERMANENT_ERROR = Mistake(
-    "retries-permanent-error",
-    "An error that cannot pass is retried",
-    "A bad key or a refused request fails the same way each time. Retrying only adds delay.",
-    "What does your code do with an error's `retryable`?",
-)
-NO_FALLBACK = Mistake(
-    "no-fallback",
-    "The next model in the plan is not tried",
-    "The spare is there for exactly this moment. One model's failure says nothing about another.",
-    "When you give up on a model, which loop do you leave, and how?",
-)
-PLAN_OUT_OF_ORDER = Mistake(
-    "plan-out-of-order",
-    "The models are not tried in the plan's order",
-    "A plan puts the preferred model first. The others are worse, or cost more.",
-    "Is the plan sorted, reversed or sliced before you go through it?",
-)
-PLAN_NOT_RESTARTED = Mistake(
-    "plan-not-restarted",
-    "A later step does not start at the top of the plan",
-    "Most faults pass in seconds. One hiccup should not leave the whole run to the spare model.",
-    "What do you remember about the plan from one step to the next?",
-)
-WRONG_BACKOFF = Mistake(
-    "wrong-backoff",
-    "The waits between attempts do not follow the rule",
-    "Too short a wait keeps an overloaded server overloaded. A wait before giving up helps nobody.",
-    "Go through the rule's cases: a `retry_after` (0 is one), none, a last attempt, a new model.",
-)
-ERRORS_LOST = Mistake(
-    "errors-lost",
-    "The caller does not get every error",
-    "The last error is often not the one that explains the outage.",
-    "Where do you collect the errors, and does each one get there before you move on?",
-)
 
 # A cause stands before its effects. A crash in an ordinary run explains one in a run with failures.
 PRECEDENCE = (
@@ -319,15 +289,10 @@ PRECEDENCE = (
     MODEL_CALLED_TWICE,
     NOT_IN_PLACE,
     MESSAGES_MUTATED,
+    OTHER_MESSAGES_SENT,
     WRONG_FIRST_MESSAGE,
     DEFECT_SWALLOWED,
     DEFECT_LATE,
-    RETRIES_PERMANENT_ERROR,
-    NO_FALLBACK,
-    PLAN_OUT_OF_ORDER,
-    PLAN_NOT_RESTARTED,
-    WRONG_ATTEMPT_COUNT,
-    WRONG_BACKOFF,
     WRONG_TOOL,
     TOOL_RUN_TWICE,
     CALLS_SKIPPED,
@@ -337,6 +302,7 @@ PRECEDENCE = (
     REPLY_AFTER_RESULTS,
     CALLS_OUT_OF_ORDER,
     RESULT_NOT_APPENDED,
+    RESULT_ALTERED,
     EXTRA_MESSAGES,
     MALFORMED_MESSAGE,
     WRONG_CALL_ID,
@@ -359,6 +325,5 @@ PRECEDENCE = (
     LAST_ANSWER_LOST,
     EMPTY_ANSWER_IGNORED,
     WRONG_LIMIT_VALUE,
-    ERRORS_LOST,
     WRONG_RETURN_VALUE,
 )

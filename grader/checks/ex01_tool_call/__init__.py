@@ -1,0 +1,1 @@
+"""Exercise 1: one tool call, and one turn."""

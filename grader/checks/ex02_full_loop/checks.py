@@ -5,7 +5,8 @@ import pytest
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.mistakes import PRECEDENCE
 from grader.checking.loop.shared_checks import LoopChecks
-from grader.checks import Exercise, Play
+from grader.checking.loop.sweeps import sweep_lengths, sweep_values
+from grader.checks import Exercise, Play, Sweep
 
 EXERCISE = Exercise(
     title="The full loop",
@@ -28,4 +29,8 @@ def loop(play: Play) -> Loop:
 
 
 class TestLoop(LoopChecks):
-    pass
+    @pytest.mark.points(2)
+    def test_sweep(self, sweep: Sweep, loop: Loop) -> None:
+        """All of this holds with awkward values, repeated calls and long runs."""
+        sweep_values(sweep, loop)
+        sweep_lengths(sweep, loop)

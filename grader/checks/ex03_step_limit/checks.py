@@ -5,7 +5,8 @@ import pytest
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.mistakes import PRECEDENCE
 from grader.checking.loop.shared_checks import LimitChecks, LoopChecks
-from grader.checks import Exercise, Play
+from grader.checking.loop.sweeps import sweep_lengths, sweep_limits, sweep_values
+from grader.checks import Exercise, Play, Sweep
 
 EXERCISE = Exercise(
     title="The step limit",
@@ -27,9 +28,10 @@ def loop(play: Play) -> Loop:
     return Loop(play, any_shape=True)
 
 
-class TestLoop(LoopChecks):
-    pass
-
-
-class TestLimit(LimitChecks):
-    pass
+class TestLoop(LimitChecks, LoopChecks):
+    @pytest.mark.points(2)
+    def test_sweep(self, sweep: Sweep, loop: Loop) -> None:
+        """All of this holds with awkward values, repeated calls, long runs and other limits."""
+        sweep_values(sweep, loop)
+        sweep_lengths(sweep, loop)
+        sweep_limits(sweep, loop)

@@ -1,0 +1,1 @@
+"""Exercise 5: retries, and fallback models."""

@@ -4,19 +4,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from grader.checking.loop import mistakes as m
+from grader.checking.defects import expect_reaches_caller, not_passed_on
+from grader.checking.evidence import difference, quote_call
+from grader.checking.findings import drawing
+from grader.checking.loop import mistakes as loop
 from grader.checking.play import Script
-from grader.checks import Failed, Mistake, Play, Run, compare, crashed, show
+from grader.checks import (
+    Failed,
+    Mistake,
+    Play,
+    Raised,
+    Run,
+    Snapshot,
+    compare,
+    crashed,
+    expect,
+    quote,
+)
+from grader.checks.ex05_fallback import mistakes as m
 from grader.kit.errors import ModelError
-from grader.kit.messages import ModelReply
-from grader.kit.pictures import write_call
+from grader.kit.messages import Message, ModelReply
 from grader.report.data import Comparison
+from grader.stage.planted import label
 
 Plan = Sequence[tuple[Script, int]]
 
 
 @dataclass(frozen=True)
-class Try:
+class ModelTry:
     """One call of a model, and the waits after it. `last` marks the model's last attempt."""
 
     model: int
@@ -24,26 +39,24 @@ class Try:
     sleeps: list[Any]
     last: bool = False
 
+    @property
+    def does(self) -> str:
+        gave = self.gave
+        if isinstance(gave, ModelError):
+            wait = "" if gave.retry_after is None else f", retry_after={gave.retry_after}"
+            return f"fails with {gave.message!r}{', not retryable' * (not gave.retryable)}{wait}"
+        if isinstance(gave, BaseException):
+            return f"raises {type(gave).__name__}"
+        return "replies" if gave else "is called again"
+
     def lines(self) -> list[str]:
-        if isinstance(self.gave, ModelError):
-            wait = self.gave.retry_after
-            how = "fails" if self.gave.retryable else "fails, not retryable"
-            how += "" if wait is None else f", retry_after={wait}"
-        elif isinstance(self.gave, BaseException):
-            how = f"raises {type(self.gave).__name__}"
-        else:
-            how = "replies" if self.gave else "is called again"
-        return [f"model {self.model + 1} {how}", *(f"sleep({_number(s)})" for s in self.sleeps)]
+        return [f"model {self.model + 1} {self.does}", *(f"sleep({quote(s)})" for s in self.sleeps)]
 
 
-def _number(value: Any) -> str:
-    return f"{value:g}" if type(value) in (int, float) else show(value)
-
-
-def tries_due(plan: Plan, steps: int) -> list[Try]:
+def tries_due(plan: Plan, steps: int) -> list[ModelTry]:
     """The calls that the contract prescribes for up to `steps` replies."""
     scripts = [iter(script) for script, _ in plan]
-    due: list[Try] = []
+    due: list[ModelTry] = []
     for _ in range(steps):
         due += _one_step(scripts, [attempts for _, attempts in plan])
         if not isinstance(due[-1].gave, ModelReply) or not due[-1].gave.tool_calls:
@@ -51,34 +64,65 @@ def tries_due(plan: Plan, steps: int) -> list[Try]:
     return due
 
 
-def _one_step(scripts: list[Any], allowed: list[int]) -> list[Try]:
-    due: list[Try] = []
+def _one_step(scripts: list[Any], allowed: list[int]) -> list[ModelTry]:
+    due: list[ModelTry] = []
     for model, attempts in enumerate(allowed):
         for failures in range(attempts):
             gave, last = next(scripts[model]), failures + 1 == attempts
             if not isinstance(gave, ModelError):
-                return [*due, Try(model, gave, [], last)]
+                return [*due, ModelTry(model, gave, [], last)]
             if last or not gave.retryable:
-                due.append(Try(model, gave, [], last))
+                due.append(ModelTry(model, gave, [], last))
                 break
             due.append(
-                Try(model, gave, [2**failures if gave.retry_after is None else gave.retry_after])
+                ModelTry(
+                    model, gave, [2**failures if gave.retry_after is None else gave.retry_after]
+                )
             )
     return due
+
+
+def _error_line(error: Any) -> str:
+    if not isinstance(error, Raised):
+        return quote(error)
+    return error.planted or f"{error!r} (a new object)"
 
 
 class Attempts:
     """One run's calls of the models, beside those that were due."""
 
-    def __init__(self, play: Play, plan: Plan, run: Run, due: list[Try]) -> None:
+    def __init__(self, play: Play, plan: Plan, run: Run, due: list[ModelTry]) -> None:
         self._play, self._plan, self._run, self._due = play, plan, run, due
-        self._made = [Try(call.model, call.gave, call.sleeps) for call in run.calls]
+        self._made = [ModelTry(call.model, call.gave, call.sleeps) for call in run.calls]
+
+    def judge_one_reply(self, messages: list[Message]) -> None:
+        """Judge a call of `invoke_with_fallback` with these messages."""
+        run, due, reply = self._run, self._due, self._due[-1].gave
+        changed = "The call changed the caller's `messages`."
+        expect(run.messages == messages, loop.MESSAGES_MUTATED, changed)
+        self.judge_calls()
+        if not run.calls:
+            raise self._no_call()
+        self._judge_sent(0, messages)
+        if len(run.calls) > len(due):
+            assert isinstance(reply, ModelReply)
+            empty = not reply.text.strip() and not reply.tool_calls
+            mistake = loop.EMPTY_ANSWER_IGNORED if empty else m.WRONG_ATTEMPT_COUNT
+            self._fail(mistake, f"A model replied {quote(reply.text)}, and the attempts went on.")
+        self.judge_sleeps()
+        if not isinstance(reply, ModelReply):
+            self.judge_failure()
+        elif run.error and not run.error.is_a("AllModelsFailed"):
+            raise crashed(run.error)
+        elif run.result != Snapshot("ModelReply", vars(reply)):
+            happened = f"A model replied {quote(reply.text)}, and `invoke_with_fallback` {run.did}."
+            raise Failed(loop.WRONG_RETURN_VALUE, happened)
 
     def judge_calls(self) -> None:
         """The right models, in order. How many steps a run takes is not judged here."""
         run, due, made = self._run, self._due, self._made
         if run.plan_changed:
-            raise Failed(m.MESSAGES_MUTATED, "After the call, `plan` was not as it had been.")
+            raise Failed(loop.MESSAGES_MUTATED, "After the call, `plan` was not as it had been.")
         for at in range(max(len(due), len(made))):
             wanted = due[at].model if at < len(due) else None
             found = made[at].model if at < len(made) else None
@@ -90,14 +134,12 @@ class Attempts:
                     self._wrong_start(at, found)
             elif found != wanted:
                 self._wrong_sequel(before, wanted, found)
-            elif found is not None and run.seen[at] != run.seen[at - 1]:
-                lost = len(run.seen[at]) < len(run.seen[at - 1])
-                changed = f"Attempt {at + 1} was sent other messages than the one that had failed."
-                self._fail(m.HISTORY_RESET if lost else m.MESSAGES_MUTATED, changed)
+            elif found is not None:
+                self._judge_sent(at, run.calls[at - 1].messages)
         for call in run.calls:
             if isinstance(call.gave, ModelError) and call.tool_runs:
-                again = f"After a model had failed, {write_call(*call.tool_runs[0])} was run again."
-                self._fail(m.TOOL_RUN_TWICE, again)
+                again = f"After a model had failed, {quote_call(*call.tool_runs[0])} was run again."
+                self._fail(loop.TOOL_RUN_TWICE, again)
 
     def judge_sleeps(self) -> None:
         if self._run.start.sleeps:
@@ -113,29 +155,38 @@ class Attempts:
     def judge_failure(self) -> None:
         """The run ended with an exception: a model's own, or `AllModelsFailed`."""
         run, last = self._run, self._due[-1].gave
-        ending = f"raised {run.error!r}" if run.error else f"returned {show(run.result)}"
-        if not isinstance(last, ModelError):
-            if not run.error_is_planted:
-                self._fail(m.DEFECT_SWALLOWED, f"A model raised {last!r}, and your code {ending}.")
+        if isinstance(last, BaseException) and not isinstance(last, ModelError):
+            happened = f"A model raised {last!r}, which is no ModelError. Your code {run.did}."
+            expect_reaches_caller(last, run.error, happened)
             return
         if not run.error or not run.error.is_a("AllModelsFailed"):
             raise Failed(
-                m.ERRORS_LOST, f"Every attempt failed, and your code {ending}.", None, run.error
+                m.ERRORS_LOST, f"Every attempt failed, and your code {run.did}.", None, run.error
             )
         replies = [at for at, due in enumerate(self._due) if isinstance(due.gave, ModelReply)]
-        wanted = [f"ModelError: {due.gave}" for due in self._due[max(replies, default=-1) + 1 :]]
+        gave = [due.gave for due in self._due[max(replies, default=-1) + 1 :]]
+        wanted = [label(error) for error in gave if isinstance(error, ModelError)]
         errors = run.error.fields.get("errors")
-        found = [repr(error) for error in (errors if isinstance(errors, list) else [errors])]
-        if found != wanted or not run.errors_are_planted:
+        found = [*map(_error_line, errors if isinstance(errors, list) else [errors])]
+        if found != wanted:
             happened = "`AllModelsFailed.errors` is not the very errors of this step, in order."
             raise Failed(m.ERRORS_LOST, happened, compare("The errors", wanted, found))
 
-    def no_call(self) -> Failed:
+    def _judge_sent(self, at: int, messages: list[Any]) -> None:
+        sent = self._run.calls[at].messages
+        if sent != messages:
+            mistake = loop.HISTORY_RESET if len(sent) < len(messages) else loop.OTHER_MESSAGES_SENT
+            how = difference(sent, messages, "messages")
+            if len(sent) != len(messages):
+                how = f"the list should hold {len(messages)}, and holds {len(sent)}"
+            self._fail(mistake, f"Attempt {at + 1} was not sent the same messages: {how}.")
+
+    def _no_call(self) -> Failed:
         """The finding for a run in which no model was called."""
         error = self._run.error
         if error and not error.is_a("AllModelsFailed"):
             return crashed(error)
-        mistake = m.WRONG_ATTEMPT_COUNT if self._tries_too_seldom() else m.MODEL_NOT_CALLED
+        mistake = m.WRONG_ATTEMPT_COUNT if self._tries_too_seldom() else loop.MODEL_NOT_CALLED
         return Failed(mistake, "No model of the plan was called.", self._picture(False))
 
     def _wrong_start(self, at: int, found: int) -> NoReturn:
@@ -146,18 +197,17 @@ class Attempts:
             self._fail(m.WRONG_ATTEMPT_COUNT, happened)
         self._fail(m.PLAN_NOT_RESTARTED if at else m.PLAN_OUT_OF_ORDER, happened)
 
-    def _wrong_sequel(self, before: Try, wanted: int | None, found: int | None) -> NoReturn:
-        error, model = before.gave, f"model {before.model + 1}"
+    def _wrong_sequel(self, before: ModelTry, wanted: int | None, found: int | None) -> NoReturn:
+        error, raised, model = before.gave, self._run.error, f"model {before.model + 1}"
         if not isinstance(error, ModelError):
-            self._fail(m.DEFECT_SWALLOWED, f"After {model} raised {error!r}, the attempts went on.")
-        own_crash = self._run.error and not self._run.error.is_a("AllModelsFailed")
-        if (
-            found is None
-            and self._run.error
-            and own_crash
-            and not self._run.error.is_a("ModelError")
-        ):
-            raise crashed(self._run.error)
+            assert isinstance(error, BaseException)
+            late = raised if raised and raised.is_same_as(error) else None
+            with drawing(lambda: self._picture(False)):
+                raise not_passed_on(
+                    error, late, f"After {model} raised {error!r}, attempts went on."
+                )
+        if found is None and raised and not {"AllModelsFailed", "ModelError"} & {*raised.lineage}:
+            raise crashed(raised)
         if found == before.model and not error.retryable and not before.last:
             retried = f"The error of {model} was not retryable, and that model was called again."
             self._fail(m.RETRIES_PERMANENT_ERROR, retried)
@@ -165,7 +215,7 @@ class Attempts:
             assert wanted is not None
             if self._plan[wanted][1] > 1 or not self._tries_too_seldom():
                 self._fail(
-                    m.NO_FALLBACK, f"When {model} was done for, model {wanted + 1} was not next."
+                    m.NO_FALLBACK, f"When {model} had failed, model {wanted + 1} was not next."
                 )
         if found == before.model:
             happened = f"{model} had used its attempts={self._plan[found][1]}, and was tried again"
@@ -191,8 +241,8 @@ class Attempts:
         raise Failed(mistake, happened, self._picture(with_sleeps=mistake is m.WRONG_BACKOFF))
 
     def _picture(self, with_sleeps: bool) -> Comparison:
-        def lines(tries: list[Try]) -> list[str]:
+        def lines(tries: list[ModelTry]) -> list[str]:
             return [line for one in tries for line in one.lines()[: None if with_sleeps else 1]]
 
-        first = [f"sleep({_number(s)})" for s in self._run.start.sleeps if with_sleeps]
+        first = [f"sleep({quote(s)})" for s in self._run.start.sleeps if with_sleeps]
         return compare("The attempts", lines(self._due), first + lines(self._made))

@@ -1,0 +1,133 @@
+"""Makes cases of plans, for `invoke_with_fallback` and for `run_agent`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from grader.checking.loop.due import Due, plain_run
+from grader.checking.loop.history import conversation
+from grader.checking.loop.loop import Loop
+from grader.checking.loop.shared_checks import stuck
+from grader.checking.loop.sweeps import loop_texts
+from grader.checks import Case, Failed, Play, Run, Scene, Sweep, awkward, judge_cases
+from grader.checks.ex05_fallback.judge import Attempts, Plan, tries_due
+from grader.kit.errors import AllModelsFailed, ModelError, ToolError
+from grader.kit.messages import ModelReply
+from grader.stage.planted import caused_by
+
+
+class LoopOnPlan(Loop):
+    """A crash in `run_agent` may only show that `invoke_with_fallback` gave it no reply."""
+
+    def judge(self, run: Run, due: Due, ends_itself: bool = True) -> None:
+        try:
+            super().judge(run, due, ends_itself)
+        except Failed:
+            if run.error and "invoke_with_fallback" not in self.play.student.unusable:
+                invokes(self.play, [([], 1)])
+            raise
+
+
+def busy(scene: Scene, times: int = 1, retry_after: float | None = None) -> list[ModelError]:
+    return [ModelError(f"Busy {scene.number()}", retry_after=retry_after) for _ in range(times)]
+
+
+def refused(scene: Scene, retry_after: float | None = None) -> ModelError:
+    return ModelError(f"Refused {scene.number()}", retryable=False, retry_after=retry_after)
+
+
+def invokes(play: Play, *plans: Plan) -> None:
+    judge_cases(play.student, [one_reply(play, plan) for plan in plans])
+
+
+def one_reply(play: Play, plan: Plan, earlier: Sequence[ModelReply] = ()) -> Case:
+    """`invoke_with_fallback` on this plan, after the `earlier` replies. Each script ends well."""
+    messages = conversation(play.scene, earlier)
+    plan = [([*script, ModelReply(play.scene.phrase())], attempts) for script, attempts in plan]
+
+    def judge(run: Run) -> None:
+        Attempts(play, plan, run, tries_due(plan, steps=1)).judge_one_reply(messages)
+
+    case = play.case("invoke_with_fallback", judge, plan=plan, messages=messages)
+    return replace(case, given=lambda: _written_out(plan, 1))
+
+
+def whole_run(play: Play, plan: Plan, max_steps: int = 20) -> Case:
+    """`run_agent` on this plan."""
+
+    def judge(run: Run) -> None:
+        due = tries_due(plan, max_steps)
+        attempts = Attempts(play, plan, run, due)
+        attempts.judge_calls()
+        attempts.judge_sleeps()
+        replies = [one.gave for one in due if isinstance(one.gave, ModelReply)]
+        steps = plain_run(play.scene, [*replies, play.scene.answer], max_steps)
+        ends_itself = isinstance(due[-1].gave, ModelReply) or len(run.calls) < len(due)
+        LoopOnPlan(play).judge(run, steps, ends_itself)
+        if not ends_itself:
+            attempts.judge_failure()
+
+    case = play.case("run_agent", judge, plan=plan, max_steps=max_steps)
+    return replace(case, given=lambda: f"max_steps={max_steps}\n{_written_out(plan, max_steps)}")
+
+
+def _written_out(plan: Plan, steps: int) -> str:
+    """A line for each model, with what it does on the calls that are due."""
+    due, lines = tries_due(plan, steps), []
+    for model, (_, attempts) in enumerate(plan):
+        does = "; ".join(one.does for one in due if one.model == model)
+        lines.append(f"model {model + 1}, attempts={attempts}: {does or 'is not needed'}")
+    return "\n".join(lines)
+
+
+def sweep_plans(sweep: Sweep, play: Play) -> None:
+    """Every model fails, and the last one may reply on its last attempt."""
+
+    def build(
+        scene: Scene, attempts: list[int], wait: Any, says: str, same: bool, reply: Any, steps: int
+    ) -> Case:
+        def errors(times: int) -> list[Any]:
+            made = [ModelError(says.format(scene.number()), True, wait) for _ in range(times)]
+            return made[:1] * times if same else made
+
+        plan = [(errors(times), times) for times in attempts]
+        if reply is not None:
+            plan[-1][0][-1] = ModelReply(reply)
+        earlier = [ModelReply(tool_calls=[scene.call(gives=text)]) for text in texts[:steps]]
+        return one_reply(play.on(scene), plan, earlier)
+
+    texts = loop_texts(play.scene)
+    sweep.each(
+        build,
+        attempts=[[2], [2, 2], [3, 1, 2], [2, 3], [2] * 7, [3], [12, 12, 12]],
+        wait=[None, 0.0, 1 / 3, 1e-15, 86_400, 1, None],
+        says=["Busy {}", "", "401: invalid API key {}", "Rate limit {}, retry after 5 seconds"],
+        same=[False, False, True],
+        reply=[None, " ", None, f" {texts[0]}\n", None, f"Error: {texts[0]}"],
+        steps=[0, len(texts), 0, 0, 1],
+    )
+
+
+def sweep_other_exceptions(sweep: Sweep, play: Play) -> None:
+    def build(scene: Scene, error: Exception, earlier: int) -> Case:
+        script = [*busy(scene, earlier), error]
+        return one_reply(play.on(scene), [(script[:2], 2), (script[2:], 2)])
+
+    scene = play.scene
+    others = [error for error in awkward.defects(scene) if not isinstance(error, ModelError)]
+    holding = [
+        caused_by(RuntimeError(scene.phrase()), refused(scene)),
+        AllModelsFailed(busy(scene)),
+    ]
+    errors = [*others[:-4], ToolError(scene.phrase()), ConnectionError(scene.phrase()), *holding]
+    sweep.each(build, error=errors, earlier=[0, 1, 2, 3])
+
+
+def sweep_outages(sweep: Sweep, play: Play) -> None:
+    """The first model fails on step after step, and is still the first to be tried."""
+
+    def build(scene: Scene, steps: int, retryable: bool) -> Case:
+        main = busy(scene, 2 * steps) if retryable else [refused(scene) for _ in range(steps)]
+        return whole_run(play.on(scene), [([*main, scene.answer], 2), (stuck(scene, steps), 1)])
+
+    sweep.each(build, steps=[4, 7], retryable=[False, True])
