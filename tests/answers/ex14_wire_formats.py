@@ -374,6 +374,34 @@ EDITS = {
 
 WRONG = [(mistake, edit(BASE, *pairs)) for mistake, edits in EDITS.items() for pairs in edits]
 WRONG += [
+    ("call-misread", edit(BASE, '"name": block["name"]', '"name": block["name"].lower()')),
+    (
+        "call-misread",
+        edit(BASE, 'block["input"]', '{k: v for k, v in block["input"].items() if v is not None}'),
+    ),
+    ("text-misread", edit(BASE, A_TEXT, f'"".join(dict.fromkeys({A_TEXT[7:]}))')),
+    ("wrong-model-error", edit(BASE, 'reason == "MALFORMED_FUNCTION_CALL"', '"MALF" in reason')),
+    ("conversation-changed", edit(BASE, 'result["content"]', 'result["content"][:10_000]')),
+    (
+        "conversation-changed",
+        edit(BASE, "in with_results(messages):", "in with_results(messages)[-20:]:"),
+    ),
+    (
+        "conversation-changed",
+        edit(BASE, G_BUILT, '{**call, "args": call["args"] if any(call["args"].values()) else {}}'),
+    ),
+    ("error-not-reported", edit(BASE, 'get("is_error")', 'get("is_error") and result["content"]')),
+    (
+        "calls-out-of-order",
+        edit(BASE, A_RESULTS, f'answers.sort(key=lambda a: "is_error" not in a); {A_RESULTS}'),
+    ),
+    (
+        "provider-data-lost",
+        edit(BASE, "return own", 'return [p for p in own if not p.get("text", "").isspace()]'),
+    ),
+    ("ids-not-unique", edit(BASE, "(message, position)\n", "(message, messages.index(message))\n")),
+    ("id-not-allowed", edit(ONE_PASS, "[^a-zA-Z0-9_-]", "[^\\\\w-]")),
+    ("not-repeatable", edit(BASE, A_ID, 'f"call_{id(call)}"')),
     # The renamings of an earlier reply are applied to the results of Anthropic's own.
     ("wrong-call-id", edit(ONE_PASS, "            renamed = {}\n", "")),
     # Ids are kept apart from each other, but not from Anthropic's own.

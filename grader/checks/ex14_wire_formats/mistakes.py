@@ -45,9 +45,10 @@ TEXT_MISREAD = Mistake(
 )
 CALL_MISREAD = Mistake(
     "call-misread",
-    "A call is not in the course format",
+    "A call is changed, or is not in the course format",
     'The loop runs `tools[call["name"]](**call["args"])`, whoever the model is.',
-    "What does this provider call the arguments, and what if there are none?",
+    "What does this provider call the arguments, and what if there are none? Is anything dropped "
+    "or changed on the way?",
 )
 IDS_COLLIDE = Mistake(
     "ids-not-unique",
@@ -59,7 +60,7 @@ CUT_OFF_MISREAD = Mistake(
     "cut-off-misread",
     "`cut_off` does not say whether the reply was cut off",
     "It is the loop's only warning that an answer, or a call's arguments, may be unfinished.",
-    "Which stop reasons mean that the model ran out of room? Check their exact spelling.",
+    "Which reasons mean that the model ran out of room? Does every `return` go by just those?",
 )
 FAILURE_AS_REPLY = Mistake(
     "failure-as-reply",
@@ -77,7 +78,7 @@ WRONG_MODEL_ERROR = Mistake(
     "wrong-model-error",
     "The ModelError does not say why, or whether to try again",
     "A fallback plan goes by `retryable`, and a person by the message.",
-    "A `ModelError` is retryable unless you say that it is not.",
+    "Set your `raise` beside the table of failures. A `ModelError` is retryable by default.",
 )
 PROVIDER_DATA_LOST = Mistake(
     "provider-data-lost",
@@ -89,7 +90,7 @@ FOREIGN_DATA_USED = Mistake(
     "foreign-data-used",
     "Another provider's data is not ignored",
     "After a fallback, a history holds replies from both, and neither can read the other's.",
-    "Which key of `provider_data` do you look under?",
+    "Which key of `provider_data` do you look under, and what do you do if it has another?",
 )
 WRONG_ROLE = Mistake(
     "wrong-role",

@@ -1,0 +1,1 @@
+"""From messages to turns: `to_anthropic` and `to_gemini`."""
