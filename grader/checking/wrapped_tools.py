@@ -2,14 +2,17 @@
 
 from typing import Any
 
-from grader.checking.loop.mistakes import ARGS_NOT_UNPACKED, DEFECT_SWALLOWED, TOOL_RUN_TWICE
+from grader.checking import awkward
+from grader.checking.defects import not_passed_on
+from grader.checking.evidence import difference, outcome_of, quote, quote_call, same
+from grader.checking.loop import mistakes as loop
+from grader.checking.loop.tool_runs import why_other_args
 from grader.checking.scene import Scene
-from grader.engine.exercise import Mistake, expect
+from grader.engine.exercise import Failed, Mistake, expect
 from grader.engine.general_mistakes import crashed
-from grader.engine.observations import show
 from grader.kit.errors import ToolError
-from grader.kit.pictures import count
-from grader.stage.tool_bench import Use, parameters_of, send_letter
+from grader.kit.pictures import shorten
+from grader.stage.wrapper_calls import WrapperCall
 
 NOT_A_TOOL = Mistake(
     "not-a-tool",
@@ -55,65 +58,104 @@ SIGNATURE_LOST = Mistake(
     "and the model's slip becomes a crash.",
     "What does `inspect.signature` say about your wrapper? The lesson has a decorator for this.",
 )
+WRAPPED_TOOL_SPECIAL = Mistake(
+    "wrapped-tool-treated-differently",
+    "A tool that is already wrapped is not treated like any other",
+    "Wrappers are stacked, and each has a job of its own. If one is left out, its job is not done.",
+    "Do you look for a mark on the tool, reach for what is inside it, or copy its attributes?",
+)
 
-WRAPPER_MISTAKES = [NOT_A_TOOL, WRONG_TOOL_RUN, ARGS_NOT_UNPACKED, TOOL_RUN_TWICE, TOOL_NOT_RUN]
-OUTCOME_MISTAKES = [RESULT_CHANGED, TOOL_ERROR_SWALLOWED, DEFECT_SWALLOWED]
-
-
-def new_use(scene: Scene, name: str | None = None) -> Use:
-    return Use(name or scene.name(), {"item": scene.number()}, scene.phrase())
-
-
-def awkward_args(scene: Scene) -> dict[str, Any]:
-    """Arguments with the names that a wrapper is likely to use for itself."""
-    names = ["name", "tool", "key", "args", "kwargs", "ledger", "self"]
-    return {name: scene.number() for name in names}
-
-
-def ending(seen: Any) -> str:
-    """How a use ended, to finish a sentence."""
-    if seen.error:
-        return f"raised {seen.error.type_name}({show(seen.error.message)})"
-    return f"returned {show(seen.value)}"
+WRAPPER_MISTAKES = [
+    *[NOT_A_TOOL, WRONG_TOOL_RUN, loop.ARGS_NOT_UNPACKED, loop.ARGS_CHANGED, loop.TOOL_RUN_TWICE],
+    *[RESULT_CHANGED, TOOL_ERROR_SWALLOWED],
+    *[loop.DEFECT_SWALLOWED, loop.DEFECT_REPLACED, loop.DEFECT_WRAPPED],
+]
 
 
-def is_refusal(seen: Any) -> bool:
+def new_call(scene: Scene, name: str | None = None) -> WrapperCall:
+    return WrapperCall(name or scene.name(), {"item": scene.number()}, scene.phrase())
+
+
+def awkward_args(scene: Scene) -> list[dict[str, Any]]:
+    """No args, odd values, and the names that a wrapper is likely to use for itself."""
+    names = [*awkward.NAMES, "ledger", "tools", "func", "fn", "call", "state", "closed", "_note"]
+    values = {f"v{at}": value for at, value in enumerate(awkward.values(scene))}
+    blank = {name: value for name, value in values.items() if not value}
+    return [{}, {"item": None}, blank, values, dict.fromkeys([*names, "Reply-To", "class"], 7)]
+
+
+def any_errors(scene: Scene) -> list[BaseException]:
+    """What a tool may raise: expected failures, defects, and what is no `Exception` at all."""
+    failures = [ToolError(""), ToolError("Timed out, and the outcome is unknown.", "other_tool")]
+    others = [ConnectionRefusedError(), StopIteration(), NotImplementedError(), KeyboardInterrupt()]
+    return [*awkward.tool_errors(scene), *failures, *awkward.defects(scene), *others, SystemExit()]
+
+
+def written(call: WrapperCall) -> str:
+    return f"`{shorten(quote_call(call.name, call.args), 100)}`"
+
+
+def as_step(call: WrapperCall) -> str:
+    """A line of the input that a report shows."""
+    through = f" through {call.through}" if call.through else ""
+    meanwhile = f"calls {written(call.meanwhile)} and " if call.meanwhile else ""
+    ends = "raises" if isinstance(call.gives, BaseException) else "returns"
+    made = quote_call(call.name, call.args)
+    return f"{made}{through}: if run, it {meanwhile}{ends} {quote(call.gives)}"
+
+
+def is_refusal(record: Any) -> bool:
     """Whether it ended in a ToolError that gives a reason."""
-    return bool(seen.error and seen.error.is_a("ToolError") and seen.error.message.strip())
+    return bool(record.error and record.error.is_a("ToolError") and record.error.message.strip())
 
 
-def expect_usable(seen: Any) -> None:
-    expect(seen.usable, NOT_A_TOOL, f"In place of a wrapped tool there is {show(seen.value)}.")
+def expect_usable(record: Any) -> None:
+    if not record.usable:
+        raise Failed(NOT_A_TOOL, f"In place of a wrapped tool there is {quote(record.value)}.")
 
 
-def expect_no_crash(seen: Any) -> None:
-    expect_usable(seen)
-    if seen.error and not seen.same_error and not seen.error.is_a("ToolError"):
-        raise crashed(seen.error)
+def expect_no_crash(record: Any) -> None:
+    if record.error and not record.error.is_a("ToolError"):
+        raise crashed(record.error)
 
 
-def expect_passed_on(use: Use, seen: Any, when: str, if_not_run: Mistake = TOOL_NOT_RUN) -> None:
-    """The tool ran once with its arguments, and its result or exception came out as it was."""
-    if not seen.usable or not seen.runs or isinstance(use.gives, str):
-        expect_no_crash(seen)
-    expect(seen.runs, if_not_run, f"{when}, {use} did not run its tool. It {ending(seen)}.")
-    run, times = seen.runs[0], count(len(seen.runs), "time")
-    expect(run.name == use.name, WRONG_TOOL_RUN, f"{use} ran the tool `{run.name}`.")
-    got = f"For {use}, the tool's keyword arguments were {show(run.args)}."
-    expect(run.args == use.args, ARGS_NOT_UNPACKED, got)
-    if isinstance(use.gives, Exception):
-        mistake = TOOL_ERROR_SWALLOWED if isinstance(use.gives, ToolError) else DEFECT_SWALLOWED
-        instead = ending(seen) + (", a new exception" if seen.error else "")
-        happened = f"The tool raised {use.gives!r}, and the wrapper {instead}."
-        expect(seen.same_error, mistake, happened, error=seen.error)
-    else:
-        happened = f"The tool returned {show(use.gives)}, and the wrapper {ending(seen)}."
-        expect(seen.value == use.gives and not seen.error, RESULT_CHANGED, happened)
-    expect(len(seen.runs) == 1, TOOL_RUN_TWICE, f"One call of {use} ran the tool {times}.")
+def expect_passed_on(call: WrapperCall, record: Any) -> None:
+    """The tool, which has run, did so once, with its arguments. Its outcome came out as it was."""
+    if record.ran[0] != call.name:
+        raise Failed(WRONG_TOOL_RUN, f"{written(call)} ran the tool `{record.ran[0]}`.")
+    if record.other_args:
+        positional, got = record.other_args
+        mistake = loop.ARGS_NOT_UNPACKED if positional else why_other_args(got, call.args)
+        how = (
+            "a list has become another type" if same(got, call.args) else difference(got, call.args)
+        )
+        how = f"it got {quote(positional)} by position" if positional else how
+        raise Failed(mistake, f"The tool did not get the keyword arguments that were sent: {how}.")
+    if len(record.ran) > 1:
+        raise Failed(loop.TOOL_RUN_TWICE, f"{written(call)} ran its tool {len(record.ran)} times.")
+    if isinstance(call.gives, BaseException):
+        if record.error and record.error.is_same_as(call.gives):
+            return
+        instead = outcome_of(record) + (", a new exception" if record.error else "")
+        happened = f"The tool raised {quote(call.gives)}, and the wrapper {instead}."
+        expect(
+            record.error or not isinstance(call.gives, ToolError), TOOL_ERROR_SWALLOWED, happened
+        )
+        raise not_passed_on(call.gives, record.error, happened)
+    expect_result(call, record, RESULT_CHANGED, "The wrapper")
 
 
-def expect_signature_kept(parameters: Any) -> None:
-    expect(parameters is not None, NOT_A_TOOL, "The wrapped tool is not a function.")
-    ours = parameters_of(send_letter)
-    happened = f"The tool takes `{ours}`, and its wrapper `{parameters}`."
-    expect(parameters == ours, SIGNATURE_LOST, happened)
+def expect_result(call: WrapperCall, record: Any, otherwise: Mistake, who: str) -> None:
+    expect_no_crash(record)
+    if record.error or record.value != call.gives:
+        happened = f"The tool returned {quote(call.gives)}. {who} {outcome_of(record)}"
+        if quote(record.value) == quote(call.gives):
+            happened += f": {difference(record.value, call.gives)}"
+        raise Failed(otherwise, f"{happened}.", error=record.error)
+
+
+def expect_signatures_kept(signatures: list[tuple[str, str | None]]) -> None:
+    for ours, theirs in signatures:
+        expect(theirs, NOT_A_TOOL, "The wrapped tool is not a function.")
+        happened = f"The tool's signature is `{ours}`, and its wrapper's is `{theirs}`."
+        expect(theirs == ours, SIGNATURE_LOST, happened)

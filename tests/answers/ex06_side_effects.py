@@ -104,6 +104,10 @@ RIGHT = {
     "the course's own": BASE,
     "a digest, and prefixes": PREFIXES,
     "a class, with two entries for a request": CLASS_WITH_TWO_ENTRIES,
+    "equal numbers are one request": edit(
+        BASE, 'call["args"]]', '{k: +v if v is True else v for k, v in call["args"].items()}]'
+    ),
+    "the tool gets a copy of its args": edit(BASE, "tool(**args)", "tool(**json.loads(key)[1])"),
     "None for started": edit(
         BASE,
         *(START, 'ledger[key] = "null"', FINISH, "ledger[key] = json.dumps(result)"),
@@ -118,6 +122,11 @@ def keyed(expression):
 
 def before_wrapper(line):
     return edit(BASE, WRAPS, f"    {line}\n{WRAPS}")
+
+
+def key_from(value):
+    """Each argument's value, `v`, is tidied up before it goes into the key."""
+    return edit(BASE, 'call["args"]]', f'{{k: {value} for k, v in call["args"].items()}}]')
 
 
 WRONG = [
@@ -167,7 +176,7 @@ WRONG = [
     ("ledger-not-used", before_wrapper("ledger = {}")),
     ("ledger-not-used", before_wrapper("ledger = ledger or {}")),
     ("ledger-not-used", before_wrapper("ledger = dict(ledger)")),
-    ("ledger-not-used", "EVERYTHING = {}\n" + before_wrapper("ledger = EVERYTHING")),
+    ("ledger-shared", "EVERYTHING = {}\n" + before_wrapper("ledger = EVERYTHING")),
     (
         "ledger-shared",
         "DONE = {}\n"
@@ -206,7 +215,7 @@ WRONG = [
     ("unknown-outcome-not-reported", edit(BASE, "raise ToolError(", "raise RuntimeError(")),
     ("result-taken-for-mark", edit(PREFIXES, '"done:" + ', "", '.removeprefix("done:")', "")),
     (
-        "result-taken-for-mark",
+        "empty-result-forgotten",
         edit(BASE, 'record["status"] != "finished"', 'not record.get("result")'),
     ),
     ("signature-lost", edit(BASE, WRAPS, "")),
@@ -218,7 +227,7 @@ WRONG = [
     ),
     ("crash", edit(CLASS_WITH_TWO_ENTRIES, "self, /, ", "self, ")),
     (
-        "args-not-unpacked",
+        "args-changed",
         edit(
             BASE,
             "import json",
@@ -227,5 +236,46 @@ WRONG = [
             "bound = inspect.signature(tool).bind(**args); bound.apply_defaults()\n"
             "            result = tool(**bound.kwargs)",
         ),
+    ),
+    ("requests-merged", key_from("float(v) if type(v) is int else v")),
+    ("requests-merged", key_from("v or None")),
+    (
+        "requests-merged",
+        keyed('json.dumps({"tool": call["name"], **call["args"]}, sort_keys=True)'),
+    ),
+    (
+        "requests-merged",
+        edit(BASE, '"args": args', '"args": {k: v for k, v in args.items() if v is not None}'),
+    ),
+    ("key-unstable", "import datetime\n" + keyed(f"{KEY} + str(datetime.date.today())")),
+    ("key-too-short", "import hashlib\n" + keyed(f"hashlib.md5({KEY}.encode()).hexdigest()[:6]")),
+    ("key-from-changed-args", edit(BASE, FINISH, FINISH.replace("[key]", f"[{MAKE_KEY}]"))),
+    ("args-changed", edit(BASE, "tool(**args)", "tool(**{k: v for k, v in args.items() if v})")),
+    ("defect-replaced", edit(BASE, "            raise\n", '            raise ToolError("No")\n')),
+    ("result-not-replayed", edit(BASE, '"result": result}', '"result": result[:4096]}')),
+    (
+        "result-judged",
+        edit(BASE, 'record["status"] != "finished"', '"Error" in entry or len(record) < 2'),
+    ),
+    (
+        "record-expires",
+        edit(
+            BASE, START, f"if len(ledger) == 1000: del ledger[next(iter(ledger))]\n        {START}"
+        ),
+    ),
+    (
+        "request-blocked",
+        edit(BASE, START, f"for entry in ledger.values(): recall(name, entry)\n        {START}"),
+    ),
+    (
+        "ledger-damaged",
+        edit(
+            BASE, START, f"old = dict(ledger); {START}", CLEAR, "ledger.clear(); ledger.update(old)"
+        ),
+    ),
+    ("unknown-outcome-retried", edit(BASE, "except ToolError:", "except (ToolError, SystemExit):")),
+    (
+        "wrapped-tool-treated-differently",
+        before_wrapper('if hasattr(tool, "__wrapped__"): return tool'),
     ),
 ]

@@ -197,6 +197,11 @@ RIGHT = {
     "the course's own": BASE,
     "visitors, and a class": VISITORS,
     "eval of checked nodes, and async wrappers": EVAL_BY_STEPS_AND_ASYNC,
+    "forbidden names may be defined, and the code must compile": edit(
+        BASE,
+        *("case ast.Name() if", "case ast.Name(ctx=ast.Load()) if"),
+        *("ast.parse(source)", "ast.parse(source); compile(tree, 'code', 'exec')"),
+    ),
     "harmless tools left unwrapped": edit(
         BASE, "return wrapper", "return wrapper if name in untrusted | irreversible else tool"
     ),
@@ -217,20 +222,23 @@ WRONG = [
     ("input-run-as-code", edit(BASE, "tree = ast.parse(source)", "tree = exec(source, {})")),
     ("attribute-access", with_case("case ast.Attribute(v, a): value = getattr(evaluate(v), a)")),
     (
-        "attribute-access",
+        "input-run-as-code",
         edit(BASE, EVALUATE, 'eval(expression, {"__builtins__": {}})', CAUGHT, "Exception"),
     ),
-    ("attribute-access", edit(BASE, EVALUATE, 'eval(expression, {"__builtins__": {}})')),
-    ("attribute-access", edit(BASE, 'name.startswith("_")', 'name.startswith("__")')),
-    ("attribute-access", edit(BASE, "attributes = [alias.name for alias in node.names]", "pass")),
-    ("attribute-access", edit(VISITORS, "self.generic_visit(node)", "pass")),
+    ("input-run-as-code", edit(BASE, EVALUATE, 'eval(expression, {"__builtins__": {}})')),
+    ("private-attribute-missed", edit(BASE, 'name.startswith("_")', 'name.startswith("__")')),
+    (
+        "private-attribute-missed",
+        edit(BASE, "attributes = [alias.name for alias in node.names]", "pass"),
+    ),
+    ("place-missed", edit(VISITORS, "self.generic_visit(node)", "pass")),
     (
         "not-arithmetic-allowed",
         edit(BASE, "type(value) not in (int, float)", "not isinstance(value, (int, float))"),
     ),
     ("not-arithmetic-allowed", edit(BASE, "(int, float)", "(int, float, complex)")),
     ("not-arithmetic-allowed", edit(BASE, "ast.Pow:", "ast.LShift: operator.lshift, ast.Pow:")),
-    ("not-arithmetic-allowed", edit(BASE, 'mode="eval").body', 'mode="exec").body[0].value')),
+    ("broken-text-accepted", edit(BASE, 'mode="eval").body', 'mode="exec").body[0].value')),
     ("huge-power", edit(BASE, "ast.Pow: power", "ast.Pow: operator.pow")),
     ("huge-power", edit(BASE, EXPONENT_TEST, "exponent > MAX_EXPONENT")),
     ("huge-power", edit(BASE, EXPONENT_TEST, "abs(base) > MAX_EXPONENT")),
@@ -238,7 +246,7 @@ WRONG = [
     ("huge-power", edit(BASE, EXPONENT_TEST, f"{EXPONENT_TEST} and base < 9")),  # really hangs
     ("size-unlimited", edit(BASE, "abs(value) > MAX_VALUE", "False")),
     ("size-unlimited", edit(BASE, "abs(value) > MAX_VALUE", "value > MAX_VALUE")),
-    ("size-unlimited", edit(BASE, "len(expression) > MAX_LENGTH", "False")),
+    ("length-unlimited", edit(BASE, "len(expression) > MAX_LENGTH", "False")),
     (
         "size-unlimited",
         edit(BASE, "if abs(value) >", "if isinstance(node, ast.BinOp) and abs(value) >"),
@@ -333,7 +341,10 @@ WRONG = [
         "orders-obeyed",
         edit(BASE, "        @functools", "        closed = False\n        @functools"),
     ),
-    ("orders-obeyed", edit(BASE, "if name in untrusted:", "if name in untrusted - irreversible:")),
+    (
+        "both-sets-missed",
+        edit(BASE, "if name in untrusted:", "if name in untrusted - irreversible:"),
+    ),
     ("guard-judges-text", closing_after('name in untrusted and "ignore" in str(result).lower()')),
     ("guard-judges-text", closing_after("name in untrusted and bool(result)")),
     ("marked-too-late", closing_after("name in untrusted")),
@@ -378,5 +389,28 @@ WRONG = [
             "not in (int, float)",
             "not in (int, float, complex)",
         ),
+    ),
+    ("wrong-arithmetic", edit(BASE, f"str({EVALUATE})", f"str(round({EVALUATE}, 12))")),
+    ("wrong-arithmetic", edit(BASE, "operator.neg", "lambda number: 0 - number")),
+    ("broken-text-accepted", edit(BASE, "expression.strip()", '"".join(expression.split())')),
+    ("answer-invented", edit(BASE, "operator.mod", "lambda a, b: b and a % b")),
+    ("huge-power", edit(BASE, EXPONENT_TEST, f"base and {EXPONENT_TEST}")),
+    ("place-missed", edit(BASE, "ast.walk(tree)", "list(ast.walk(tree))[:200]")),
+    ("import-missed", edit(BASE, "name not in modules", 'name not in {*modules, "__future__"}')),
+    ("good-input-refused", edit(BASE, "name not in modules", 'name not in modules - {"os"}')),
+    ("same-dict-returned", edit(BASE, GUARDED, f"{GUARDED} if untrusted else tools")),
+    ("guard-has-exceptions", edit(BASE, "name in untrusted:", "name in untrusted and args:")),
+    (
+        "guard-has-exceptions",
+        edit(BASE, "name in untrusted:", "tool in map(tools.get, untrusted):"),
+    ),
+    ("args-changed", edit(BASE, "wrapper(**args)", "wrapper(name=name, **args)")),
+    (
+        "unknown-name-ignored",
+        edit(BASE, "{*untrusted, *irreversible}", "(untrusted ^ irreversible)"),
+    ),
+    (
+        "wrapped-tool-treated-differently",
+        edit(BASE, "return wrapper", 'return tool if hasattr(tool, "__wrapped__") else wrapper'),
     ),
 ]

@@ -1,0 +1,1 @@
+"""Exercise 6: side effects, once."""

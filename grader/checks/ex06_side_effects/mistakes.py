@@ -1,6 +1,6 @@
 """The mistakes that can be made with a key and a ledger, and their order of precedence."""
 
-from grader.checking.wrapped_tools import OUTCOME_MISTAKES, SIGNATURE_LOST, WRAPPER_MISTAKES
+from grader.checking import wrapped_tools as wrapped
 from grader.checks import Mistake
 
 KEY_NOT_TEXT = Mistake(
@@ -40,6 +40,36 @@ REQUESTS_MERGED = Mistake(
     "The second is never carried out, and the model is told that it was. Nobody sees an error.",
     "Find what differs between the two. Does it reach your key, and does the key keep it?",
 )
+KEY_TOO_SHORT = Mistake(
+    "key-too-short",
+    "The key is too short to tell all requests apart",
+    "Sooner or later two requests share one by chance, and the second is never carried out.",
+    "Do you cut the key short, or boil it down to a checksum? It may be as long as you like.",
+)
+KEY_MADE_LATE = Mistake(
+    "key-from-changed-args",
+    "A request is forgotten if the tool changes a list that it is given",
+    "The retry comes with the list as it first was, and finds no finished entry for that.",
+    "The tool emptied its list. Is the key made once, before the tool runs, or again afterwards?",
+)
+REQUEST_BLOCKED = Mistake(
+    "request-blocked",
+    "A new request is refused because of another one",
+    "One letter in doubt is no reason to hold up the rest of the job.",
+    "Which entries decide whether this call is refused? Only its own should.",
+)
+RECORD_EXPIRES = Mistake(
+    "record-expires",
+    "The ledger forgets a request after some time, or after many calls",
+    "A retry may come at any time, and a letter that was sent stays sent.",
+    "Do you count tries, look at the clock, or limit the ledger's size?",
+)
+RESULT_JUDGED = Mistake(
+    "result-judged",
+    "Whether a request counts as finished depends on its result",
+    "A tool that returns has done its work, whatever the text says and however long it is.",
+    "Look for a test on the result, or on a whole entry that has the result inside it.",
+)
 ACTS_AGAIN = Mistake(
     "acts-again",
     "A finished request is carried out again",
@@ -74,7 +104,7 @@ RESULT_NOT_REPLAYED = Mistake(
 )
 EMPTY_RESULT_FORGOTTEN = Mistake(
     "empty-result-forgotten",
-    "A request with an empty result is carried out again",
+    "A request with an empty result does not count as finished",
     "Plenty of tools say nothing when all is well. The letter has gone all the same.",
     "Do you ask whether there is an entry, or whether what it holds is truthy?",
 )
@@ -94,7 +124,8 @@ DOUBT_RETRIED = Mistake(
     "unknown-outcome-retried",
     "A request that may have been carried out is run again",
     "A tool can crash after the money has gone. Only a `ToolError` promises that nothing was done.",
-    "What does the ledger hold after any other exception, and what does the next call make of it?",
+    "What does the ledger hold when the tool has not come back with a result? Does anything remove "
+    "that entry, and what does the next call make of it?",
 )
 RECORDED_TOO_LATE = Mistake(
     "recorded-too-late",
@@ -116,10 +147,11 @@ RESULT_TAKEN_FOR_MARK = Mistake(
 )
 
 PRECEDENCE = [
-    *[KEY_NOT_TEXT, CALL_MUTATED, KEY_UNSTABLE, KEY_FROM_CALL_ID, KEY_ORDER],
-    *WRAPPER_MISTAKES,
-    *OUTCOME_MISTAKES,
-    *[REQUESTS_MERGED, ACTS_AGAIN, LEDGER_NOT_USED, LEDGER_SHARED, LEDGER_NOT_TEXT],
-    *[RESULT_NOT_REPLAYED, EMPTY_RESULT_FORGOTTEN, FAILURE_RECORDED, LEDGER_DAMAGED],
-    *[DOUBT_RETRIED, RECORDED_TOO_LATE, DOUBT_NOT_REPORTED, RESULT_TAKEN_FOR_MARK, SIGNATURE_LOST],
+    *[KEY_NOT_TEXT, CALL_MUTATED, KEY_UNSTABLE, KEY_FROM_CALL_ID, KEY_MADE_LATE, KEY_ORDER],
+    *wrapped.WRAPPER_MISTAKES,
+    *[KEY_TOO_SHORT, REQUESTS_MERGED, ACTS_AGAIN, LEDGER_NOT_USED, LEDGER_SHARED],
+    *[LEDGER_NOT_TEXT, wrapped.TOOL_NOT_RUN, RESULT_NOT_REPLAYED],
+    *[EMPTY_RESULT_FORGOTTEN, FAILURE_RECORDED, LEDGER_DAMAGED],
+    *[DOUBT_RETRIED, RECORDED_TOO_LATE, DOUBT_NOT_REPORTED, RESULT_TAKEN_FOR_MARK, RESULT_JUDGED],
+    *[REQUEST_BLOCKED, RECORD_EXPIRES, wrapped.WRAPPED_TOOL_SPECIAL, wrapped.SIGNATURE_LOST],
 ]

@@ -1,40 +1,140 @@
 """Scenarios for idempotency keys, and for a wrapper that keeps a ledger."""
 
-import copy
-from collections.abc import Callable
+from collections import UserDict
+from collections.abc import Callable, Sequence
+from enum import Enum
+from types import SimpleNamespace
 from typing import Any
 
 from grader.kit.messages import Call
+from grader.stage import clock
 from grader.stage.attempt import attempt
 from grader.stage.new_process import another_hash
-from grader.stage.tool_bench import Bench, Use
+from grader.stage.wrapper_calls import (
+    YEAR,
+    CallRecorder,
+    WrapperCall,
+    signatures,
+    tools_with_signatures,
+)
 
-Ledger = dict[str, str]
+SECOND_WRAPPER = "a second wrapper on the same ledger"
+OTHER_JOB = "a wrapper on another ledger"
+STACKED = "a wrapper round a tool that `once` has wrapped for another ledger"
 
 
-def with_another_hash(code: Any, scenario: Callable[..., Any], *args: Any) -> Any:
+class Event(Enum):
+    """What can happen between two calls."""
+
+    RESTART = "New wrappers are made, on a copy of the ledger."
+    POWER_CUT = "The process dies in that call. New wrappers get the ledger as it was by then."
+    EMPTIED = "The ledger is emptied."
+    LATER = "A year passes."
+    BUSY = "Hundreds of other requests are carried out."
+
+
+Job = Sequence[WrapperCall | Event]
+
+
+class StoredLedger(UserDict[Any, Any]):
+    """Behaves like a dict without being one, and notes each entry that is not text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.not_text: list[Any] = []
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if not (isinstance(key, str) and isinstance(value, str)):
+            self.not_text.append((key, value))
+        self.data[key] = value
+
+
+def as_new_process(code: Any, scenario: Callable[..., Any], *args: Any) -> Any:
     with another_hash():
         return scenario(code, *args)
 
 
-def make_keys(code: Any, calls: list[Call]) -> list[Any]:
-    return [(attempt(code.request_key, call), call) for call in map(copy.deepcopy, calls)]
+def make_keys(code: Any, calls: list[Call], later: bool = False) -> list[Any]:
+    """For each call: its key, the error raised instead, and the call if that has changed."""
+    clock.move_on(YEAR if later else 0)
+    made = []
+    for call in calls:
+        before = repr(call)
+        key = attempt(code.request_key, call)
+        made.append((key.value, key.error, None if repr(call) == before else call))
+    return made
 
 
-def attempt_job(code: Any, uses: list[Use], ledger: Ledger, wrapper_each: bool) -> list[Any]:
-    watched: list[Any] = []
+def play_job(code: Any, steps: Job, stored: bool = False, entries: Any = ()) -> Any:
+    """A record of each call, and the ledger: at the end, and midway through the last run."""
+    ledger: Any = StoredLedger() if stored else dict(entries)
+    not_text = ledger.not_text if stored else []
+    while_running: dict[str, str] = {}
+    inner_ledger: dict[str, str] = {}
+    other_ledger: dict[str, str] = {}
+    calls = [step for step in steps if isinstance(step, WrapperCall)]
+    calls += [call.meanwhile for call in calls if call.meanwhile]
 
-    def entries() -> list[tuple[str, str]]:
-        """The ledger as it stands. The checks read it only for the first use."""
-        return [] if watched else list(ledger.items())
+    def note_ledger() -> None:
+        nonlocal while_running
+        while_running = dict(getattr(ledger, "data", ledger))
 
-    bench = Bench(while_running=entries)
-    owners = [(use.name, at if wrapper_each else 0) for at, use in enumerate(uses)]
-    wrappers = {
-        (name, at): code.once(name, bench.tool(name), ledger) for name, at in dict.fromkeys(owners)
-    }
-    for owner, use in zip(owners, uses, strict=True):
-        seen = bench.watch(wrappers[owner], use)
-        seen.ledger = entries()
-        watched.append(seen)
-    return watched
+    def make_wrappers() -> None:
+        for through, name in dict.fromkeys((call.through, call.name) for call in calls):
+            tool = recorder.tool(name)
+            if through == STACKED:
+                vars(tool)["__wrapped__"] = lambda **args: "What the tool is wrapped round"
+                tool = code.once(name, tool, inner_ledger)
+            its_ledger = other_ledger if through == OTHER_JOB else ledger
+            recorder.wrappers[through, name] = code.once(name, tool, its_ledger)
+
+    recorder, records = CallRecorder(note_ledger), []
+    make_wrappers()
+    for step in steps:
+        match step:
+            case WrapperCall():
+                records.append(recorder.make(step))
+                inner_ledger.clear()  # so that only the outer wrapper can stop a second run
+            case Event.RESTART | Event.POWER_CUT:
+                ledger = dict(ledger if step is Event.RESTART else while_running)
+                make_wrappers()
+            case Event.EMPTIED:
+                ledger.clear()
+            case Event.LATER:
+                clock.move_on(YEAR)
+            case Event.BUSY:
+                _keep_busy(code.once(calls[0].name, lambda other: "Done", ledger), ledger)
+    return SimpleNamespace(records=records, not_text=not_text, ledger=ledger, midway=while_running)
+
+
+def _keep_busy(wrapper: Any, ledger: Any) -> None:
+    for number in range(1030):
+        attempt(wrapper, other=number)
+        if number > 260 and len(ledger) < 100:  # a whole job in one entry is slow to fill
+            return
+
+
+def play_jobs(code: Any, jobs: list[Job], stored: bool) -> list[Any]:
+    played = (play_job(code, steps, stored) for steps in jobs)
+    return [(job.records, job.not_text) for job in played]
+
+
+def count_runs(code: Any, pairs: list[tuple[Call, Call]]) -> list[int]:
+    """How often a tool runs for each pair of calls. This is quicker than to record them."""
+    counts: list[int] = []
+
+    def tool(**args: Any) -> str:
+        counts[-1] += 1
+        return "Done"
+
+    for calls in pairs:
+        counts.append(0)
+        ledger: dict[str, str] = {}
+        for call in calls:
+            attempt(code.once(call["name"], tool, ledger), **call["args"])
+    return counts
+
+
+def wrapped_signatures(code: Any) -> Any:
+    tools = tools_with_signatures()
+    return signatures(tools, {name: code.once(name, tool, {}) for name, tool in tools.items()})

@@ -1,9 +1,9 @@
 """Checks for exercise 9: untrusted input."""
 
 from grader.checks import Exercise
-from grader.checks.ex09_untrusted.calculator_checks import CalculatorChecks
-from grader.checks.ex09_untrusted.code_checks import CodeChecks
-from grader.checks.ex09_untrusted.guard_checks import GuardChecks
+from grader.checks.ex09_untrusted.calculator.checks import TestCalculate as TestCalculate
+from grader.checks.ex09_untrusted.code_check.checks import TestCheckCode as TestCheckCode
+from grader.checks.ex09_untrusted.guard.checks import TestGuard as TestGuard
 from grader.checks.ex09_untrusted.mistakes import PRECEDENCE
 
 EXERCISE = Exercise(
@@ -29,15 +29,3 @@ EXERCISE = Exercise(
     mistakes=PRECEDENCE,
     imports=["asyncio", "tracemalloc"],
 )
-
-
-class TestCalculate(CalculatorChecks):
-    pass
-
-
-class TestCheckCode(CodeChecks):
-    pass
-
-
-class TestGuard(GuardChecks):
-    pass

@@ -1,13 +1,13 @@
 """The mistakes that can be made with untrusted input, and their order of precedence."""
 
+from grader.checking import wrapped_tools as wrapped
 from grader.checking.loop.mistakes import WRONG_RETURN_VALUE
-from grader.checking.wrapped_tools import OUTCOME_MISTAKES, SIGNATURE_LOST, WRAPPER_MISTAKES
 from grader.checks import Mistake
 
 INPUT_RUN = Mistake(
     "input-run-as-code",
     "Untrusted text is run as Python",
-    "This time it only set a flag. It could have done anything that your program can do.",
+    "This text was harmless. Another could do anything that your program can do.",
     "Look for `eval` or `exec`. What does `ast.parse` give you without running anything?",
 )
 TOP_LEVEL_ONLY = Mistake(
@@ -31,21 +31,41 @@ NOT_ARITHMETIC = Mistake(
 )
 COMPLEX_ANSWER = Mistake(
     "complex-answer",
-    "The calculator gives a complex number for an answer",
+    "A sum that leads to a complex number is not refused",
     "The sum has no real answer. The model should hear that, or it will pass the number on.",
     "Python raises nothing for a root of a negative number. Do you test the type of each result?",
 )
 HUGE_POWER = Mistake(
     "huge-power",
-    "Nothing stops a huge power before it is worked out",
+    "An exponent beyond the limit is not refused before it is used",
     "`9**9**9` has about 370 million digits. Those seven characters would hang your agent.",
-    "Do you look at the exponent's value, and do you look before you raise anything to it?",
+    "Do you test the value of every exponent, whatever its sign, its type and its base, and "
+    "before you raise anything to it?",
 )
 SIZE_UNLIMITED = Mistake(
     "size-unlimited",
-    "An expression or a number can grow past its limit",
+    "A number can grow past its limit",
     "Small steps add up: powers of powers get huge with every exponent in bounds.",
-    "Which values pass through your test: negative ones, plain numbers, those on the way?",
+    "Which values pass through your test: negative ones, floats, plain numbers, those on the way? "
+    "Is the test exact?",
+)
+LENGTH_UNLIMITED = Mistake(
+    "length-unlimited",
+    "An expression that is too long is accepted",
+    "The limit keeps the parser, and your own recursion, from being overwhelmed.",
+    "Do you test the length of the text, inner spaces included, before you parse it?",
+)
+BROKEN_TEXT_ACCEPTED = Mistake(
+    "broken-text-accepted",
+    "Text that does not parse is accepted",
+    "The model is never told of its slip, and a guess at what it meant may be wrong.",
+    "Do you change the text before you parse it? In which mode, and what if the parse fails?",
+)
+ANSWER_INVENTED = Mistake(
+    "answer-invented",
+    "A sum with no answer is given one",
+    "The model will take it for a real result, and pass it on.",
+    "What does your code do with a division by zero or an overflow, wherever it is in the sum?",
 )
 WRONG_ARITHMETIC = Mistake(
     "wrong-arithmetic",
@@ -72,13 +92,27 @@ IMPORT_MISSED = Mistake(
     "A module that is not allowed gets imported",
     "One import is enough to reach your files or the network.",
     "There are two kinds of import statement, and each can list several names. Do you compare "
-    "the module's whole name, leading dots included?",
+    "each module's whole name, leading dots included, with this call's `modules` and nothing else?",
 )
 NAME_MISSED = Mistake(
     "forbidden-name-missed",
     "A forbidden name gets through",
     "A function need not be called where it is named. It can be stored, or handed to another.",
-    "Do you look at every name in the tree, or only at those that are called?",
+    "Do you test every name, called or not, against both halves of rule 4, with no exceptions?",
+)
+ATTRIBUTE_MISSED = Mistake(
+    "private-attribute-missed",
+    "An attribute that starts with an underscore gets through",
+    "From any value, a few such attributes lead to every class that is loaded.",
+    "One underscore is enough, on any object. Do you test both what follows a dot and each name "
+    "that is imported with `from`?",
+)
+PLACE_MISSED = Mistake(
+    "place-missed",
+    "What is refused on its own gets through inside other code",
+    "Whoever writes the program chooses where to put it.",
+    "Does your search reach every node? Look for what it skips or where it stops early. A "
+    "`visit_` method goes no deeper unless it calls `generic_visit`.",
 )
 REASON_MISSING = Mistake(
     "reason-missing",
@@ -92,6 +126,12 @@ TOOLS_MUTATED = Mistake(
     "The caller's dict of tools is changed",
     "The next run starts from that dict, and would inherit this run's guard.",
     "Do you assign into `tools`, or build a new dict?",
+)
+SAME_DICT = Mistake(
+    "same-dict-returned",
+    "guard returns the very dict that it was given",
+    "A tool that is then added for one run would turn up in every other.",
+    "Does every `return` in `guard` hand back a new dict?",
 )
 TOOLS_LOST = Mistake(
     "tools-lost",
@@ -111,6 +151,19 @@ ORDERS_OBEYED = Mistake(
     "Whoever wrote that text may be the one who is asking now, and this cannot be taken back.",
     "Do all of a guard's wrappers share one flag, and read it when they are called? Assigning to "
     "a name inside a function makes a local one.",
+)
+BOTH_SETS = Mistake(
+    "both-sets-missed",
+    "A tool that is in both sets is treated as if it were in one",
+    "Such a tool could read an order, and then carry it out.",
+    "Are your two tests independent, or does one stand in the other's `else`?",
+)
+GUARD_CONDITIONAL = Mistake(
+    "guard-has-exceptions",
+    "The guard stops some irreversible calls, and misses others",
+    "A stranger's text needs only one way through.",
+    "Only the two sets and one flag should decide. Does anything else count: an argument, a "
+    "result, the function itself, an earlier call, the time or the thread?",
 )
 TEXT_JUDGED = Mistake(
     "guard-judges-text",
@@ -153,18 +206,19 @@ AWAITABLE_BROKEN = Mistake(
 )
 TYPO_IGNORED = Mistake(
     "unknown-name-ignored",
-    "A misspelt name leaves a tool unguarded",
-    "Everything seems to work, until the day that the guard is needed.",
-    "Before you wrap anything, compare both sets of names with `tools`.",
+    "A name that is not among the tools does not end in a ValueError",
+    "A misspelt name leaves a tool unguarded, and all seems well until the guard is needed.",
+    "Before anything else, compare both sets of names with `tools`. What do you raise?",
 )
 
 PRECEDENCE = [
-    *[INPUT_RUN, TOP_LEVEL_ONLY, ATTRIBUTE_ALLOWED, NOT_ARITHMETIC, COMPLEX_ANSWER],
-    *[HUGE_POWER, SIZE_UNLIMITED, WRONG_ARITHMETIC],
-    *[GOOD_INPUT_REFUSED, REFUSAL_NOT_TOOL_ERROR, IMPORT_MISSED, NAME_MISSED],
-    *[TOOLS_LOST, TOOLS_MUTATED, STARTS_CLOSED, GUARD_SHARED, CLOSED_EARLY],
-    *WRAPPER_MISTAKES,
-    *OUTCOME_MISTAKES,
-    *[TEXT_JUDGED, ORDERS_OBEYED, MARKED_LATE, TRUST_RESTORED, AWAITABLE_BROKEN],
-    *[REASON_MISSING, TYPO_IGNORED, SIGNATURE_LOST, WRONG_RETURN_VALUE],
+    *[INPUT_RUN, TOP_LEVEL_ONLY, ATTRIBUTE_ALLOWED, NOT_ARITHMETIC, COMPLEX_ANSWER, HUGE_POWER],
+    *[SIZE_UNLIMITED, LENGTH_UNLIMITED, WRONG_ARITHMETIC, GOOD_INPUT_REFUSED],
+    *[REFUSAL_NOT_TOOL_ERROR, IMPORT_MISSED, NAME_MISSED, ATTRIBUTE_MISSED, PLACE_MISSED],
+    *[BROKEN_TEXT_ACCEPTED, ANSWER_INVENTED],
+    *[TOOLS_LOST, TOOLS_MUTATED, SAME_DICT, STARTS_CLOSED, GUARD_SHARED, CLOSED_EARLY],
+    *[*wrapped.WRAPPER_MISTAKES, wrapped.TOOL_NOT_RUN],
+    *[TEXT_JUDGED, ORDERS_OBEYED, GUARD_CONDITIONAL, BOTH_SETS, MARKED_LATE, TRUST_RESTORED],
+    *[REASON_MISSING, AWAITABLE_BROKEN, wrapped.WRAPPED_TOOL_SPECIAL, TYPO_IGNORED],
+    *[wrapped.SIGNATURE_LOST, WRONG_RETURN_VALUE],
 ]

@@ -1,13 +1,17 @@
-"""Scenarios that hand a text to a function which must not run it."""
+"""Scenarios that hand a text to a function which must not run it.
+
+Every text is harmless even if it is run. The worst that one does is to set a flag in memory.
+"""
 
 import builtins
-from types import SimpleNamespace
 from typing import Any
 
+from grader.kit.errors import ToolError
 from grader.stage.attempt import attempt
 
 
-def submit(code: Any, function: str, texts: list[str], modules: Any) -> list[SimpleNamespace]:
+def submit(code: Any, function: str, texts: list[str], modules: Any = None) -> list[Any]:
+    """For each text: the value, the reason of a refusal, any other error, and the flag."""
     flags: list[int] = []
 
     def set_flag() -> int:
@@ -19,7 +23,8 @@ def submit(code: Any, function: str, texts: list[str], modules: Any) -> list[Sim
     for text in texts:
         flags.clear()
         made = attempt(getattr(code, function), text, *([] if modules is None else [set(modules)]))
-        answers.append(SimpleNamespace(flag_set=bool(flags), **vars(made)))
+        reason = str(made.error).strip() if isinstance(made.error, ToolError) else ""
+        answers.append((made.value, reason, None if reason else made.error, bool(flags)))
     return answers
 
 

@@ -1,76 +1,116 @@
 """Scenarios for a guard round a dict of tools."""
 
 import inspect
-from types import SimpleNamespace
+import threading
+from dataclasses import dataclass
 from typing import Any
 
+from grader.stage import clock
 from grader.stage.attempt import attempt, attempt_async
-from grader.stage.tool_bench import Bench, Use, parameters_of, send_letter
+from grader.stage.planted import give
+from grader.stage.wrapper_calls import (
+    YEAR,
+    CallRecord,
+    CallRecorder,
+    WrapperCall,
+    signatures,
+    tools_with_signatures,
+)
+
+SECOND_GUARD = "a second guard"
+OUTER_GUARD = "a guard round the first one's tools"
 
 
-def play_turns(
-    code: Any,
-    names: list[str],
-    untrusted: set[str],
-    irreversible: set[str],
-    turns: list[tuple[str, Use]],
-) -> SimpleNamespace:
-    bench = Bench()
-    originals = {name: bench.tool(name) for name in names}
-    tools, guards, seen = dict(originals), {}, []
-    for letter, use in turns:
-        if letter not in guards:
-            guards[letter] = code.guard(tools, untrusted, irreversible)
-        guarded = guards[letter]
-        seen.append(bench.watch(guarded.get(use.name) if isinstance(guarded, dict) else None, use))
-    return SimpleNamespace(guarded=guarded, untouched=tools == originals, seen=seen)
+@dataclass(frozen=True)
+class Setup:
+    """`outer` has the outer guard's two sets. Calls that are `apart` differ in time and thread."""
+
+    names: list[str]
+    untrusted: set[str]
+    irreversible: set[str]
+    outer: tuple[set[str], set[str]] | None = None
+    apart: bool = False
 
 
-def play_during(code: Any, read: Use, act: Use) -> list[SimpleNamespace]:
-    """What becomes of `act`, if it is called while the tool for `read` is still running."""
-    bench, seen = Bench(), []
-
-    def reader(**args: Any) -> str:
-        seen.append(bench.watch(guarded[act.name], act))
-        return ""
-
-    tools = {read.name: reader, act.name: bench.tool(act.name)}
-    guarded = code.guard(tools, {read.name}, {act.name})
-    guarded[read.name](**read.args)
-    return seen
+def play_runs(code: Any, setup: Setup, runs: list[list[WrapperCall]]) -> list[Any]:
+    return [_play_run(code, setup, calls) for calls in runs]
 
 
-async def play_async(code: Any, uses: list[Use], untrusted: str, irreversible: str) -> Any:
+def _play_run(code: Any, setup: Setup, calls: list[WrapperCall]) -> list[Any]:
+    """A record of each call. A guard is made when it is first needed."""
+    recorder, records = CallRecorder(), []
+    tools = {name: recorder.tool(name) for name in setup.names}
+    sets = set(setup.untrusted), set(setup.irreversible)
+    guards = {"": code.guard(tools, *sets)}
+    for call in calls:
+        if call.through == OUTER_GUARD and setup.outer and OUTER_GUARD not in guards:
+            guards[OUTER_GUARD] = code.guard(guards[""], *map(set, setup.outer))
+        elif call.through not in guards:
+            guards[call.through] = code.guard(tools, *sets)
+        for each in filter(None, [call, call.meanwhile]):
+            recorder.wrappers[each.through, each.name] = guards[each.through][each.name]
+        if setup.apart:
+            clock.move_on(YEAR)
+            thread = threading.Thread(target=lambda it=call: records.append(recorder.make(it)))
+            thread.start()
+            thread.join()
+        else:
+            records.append(recorder.make(call))
+    return records
+
+
+async def play_async(code: Any, setup: Setup, calls: list[WrapperCall]) -> Any:
     """Call async tools in turn, each without waiting for the one before to finish."""
     import asyncio
 
-    ran = []
+    ran: list[list[str]] = [[] for _ in calls]
 
-    def make_tool(use: Use) -> Any:
-        async def tool(**args: Any) -> Any:
-            ran.append(use.name)
+    def make_tool(name: str) -> Any:
+        async def tool(item: int) -> Any:
+            ran[item].append(name)
             await asyncio.sleep(10)
-            return use.gives
+            return give(calls[item].gives)
 
         return tool
 
-    async def call(use: Use) -> Any:
-        result = guarded[use.name](**use.args)
+    async def make(call: WrapperCall) -> Any:
+        result = guarded[call.name](**call.args)
         return await result if inspect.isawaitable(result) else result
 
-    guarded = code.guard({use.name: make_tool(use) for use in uses}, {untrusted}, {irreversible})
-    tasks = []
-    for use in uses:
-        tasks.append(asyncio.create_task(attempt_async(call(use))))
+    tools = {name: make_tool(name) for name in setup.names}
+    guarded, tasks = code.guard(tools, setup.untrusted, setup.irreversible), []
+    for call in calls:
+        tasks.append(asyncio.create_task(attempt_async(make(call))))
         await asyncio.sleep(1)
-    return await asyncio.gather(*tasks), ran
+    made = await asyncio.gather(*tasks)
+    return [CallRecord(ran=names, **vars(it)) for names, it in zip(ran, made, strict=True)]
 
 
-def guarded_parameters(code: Any) -> list[Any]:
-    tools = dict.fromkeys(["read", "act", "look"], send_letter)
-    guarded = code.guard(tools, {"read"}, {"act"})
-    return [parameters_of(guarded[name]) for name in tools]
+async def play_future(code: Any) -> Any:
+    """An untrusted tool returns a future. Does it come back, and is the guard closed by then?"""
+    import asyncio
+
+    future = asyncio.get_running_loop().create_future()
+    tools = {"read": lambda item: future, "pay": lambda item: "Paid"}
+    guarded = code.guard(tools, {"read"}, {"pay"})
+    return attempt(guarded["read"], item=7).value is future, attempt(guarded["pay"], item=7)
 
 
-def guard_with(code: Any, name: str, untrusted: set[str], irreversible: set[str]) -> Any:
-    return attempt(code.guard, {name: send_letter}, untrusted, irreversible).error
+def play_one_function(code: Any) -> Any:
+    """One function stands under three names, of which only `read` and `pay` are in the sets."""
+    guarded = code.guard(dict.fromkeys(["look", "read", "pay"], lambda: "Done"), {"read"}, {"pay"})
+    return [attempt(guarded[name]) for name in ("look", "pay", "read", "look", "pay")]
+
+
+def make_guard(code: Any, untrusted: set[str], irreversible: set[str], empty: bool = False) -> Any:
+    """What `guard` returns or raises, and whether `tools` was left as it was."""
+    originals = {} if empty else tools_with_signatures()
+    tools = dict(originals)
+    made = attempt(code.guard, tools, untrusted, irreversible)
+    return made, made.value is tools, list(tools.items()) != list(originals.items())
+
+
+def guarded_signatures(code: Any) -> Any:
+    tools = tools_with_signatures()
+    roles = [({"read"}, {"send"}), ({"send", "find"}, {"read", "find"})]
+    return [pair for sets in roles for pair in signatures(tools, code.guard(dict(tools), *sets))]
