@@ -54,8 +54,8 @@ class TestRequestKey:
     def test_stable(self, student: Student, scene: Scene) -> None:
         """request_key gives one request the same string every time, even in a new process."""
         call, other = scene.call(), scene.call()
-        first, _, again = student.run(scenarios.make_keys, [call, other, call])
-        judge_keys([call, call], [first, again], m.KEY_UNSTABLE)
+        first, second, again = student.run(scenarios.make_keys, [call, other, call])
+        judge_keys([call, call, call, other], [first, again, first, second], m.KEY_UNSTABLE)
         student.restart()
         _, later = student.run(as_new_process, scenarios.make_keys, [other, call], True)
         with blaming(m.KEY_UNSTABLE, "The second call came a year later, in a new process."):

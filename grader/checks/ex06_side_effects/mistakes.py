@@ -141,9 +141,9 @@ DOUBT_NOT_REPORTED = Mistake(
 )
 RESULT_TAKEN_FOR_MARK = Mistake(
     "result-taken-for-mark",
-    'A result is mistaken for your mark for "started"',
-    "A tool can return any string. This request is finished, and would stay in doubt for ever.",
-    "Could a finished entry ever look exactly like a started one? Keep status and result apart.",
+    "A result is mistaken for one of your own marks",
+    "A tool can return any string. This request is finished, whatever its result says.",
+    "Could a finished entry ever look like one of another kind? Keep status and result apart.",
 )
 
 PRECEDENCE = [

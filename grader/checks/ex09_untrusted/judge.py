@@ -33,7 +33,7 @@ def texts_case(
             if failure := _finding(due, *answer):
                 allowed = "" if modules is None else f", {_as_set(modules)}"
                 failure.happened = f"`{function}({quote(text)}{allowed})` {failure.happened}"
-                failure.given = text if len(text) > 60 or "\n" in text.strip() else ""
+                failure.given = text if "\n" in text.strip() and len(text) < 1000 else ""
                 raise failure
 
     return Case(submit, [function, list(dues), modules], judge)

@@ -202,7 +202,8 @@ AWAITABLE_BROKEN = Mistake(
     "awaitable-broken",
     "The guard does not work round an async tool",
     "An async tool returns an awaitable, and does its work only when the loop awaits that.",
-    "Does your wrapper do anything with the tool's result but return it?",
+    "Does your wrapper do anything with the tool's result but return it? Do all tasks share "
+    "your flag?",
 )
 TYPO_IGNORED = Mistake(
     "unknown-name-ignored",

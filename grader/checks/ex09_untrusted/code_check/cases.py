@@ -28,6 +28,7 @@ EXPRESSION_PLACES = [
     *["async def f(): await {}", "match x:\n case 1 if {}: pass", "[" * 40 + "{}" + "]" * 40],
     *["def f(): return (yield -({{1 < {}}} + 1))", "for x in {{y: 1 for y in ({},)}}: pass"],
 ]
+# The long program names `os` early, since only the start of a message that quotes it is read.
 STATEMENT_PLACES = [
     *["# A note.\n{}", "{}\nx = 1"],
     *["x = 1; {}", "import math\n{}\nimport math", "from math import *\n{}", "def f():\n {}"],

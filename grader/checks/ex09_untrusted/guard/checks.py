@@ -131,9 +131,11 @@ class TestGuard:
         sweep.each(cases.with_names, names=_NEAR_NAMES)
         guards = ["", scenarios.OUTER_GUARD]
         sweep.all(cases.stacked, closer=["look", "read"], through=guards, other_sets=both)
-        refused = [bool(made.error) for made in student.run(scenarios.play_one_function)]
+        made = student.run(scenarios.play_one_function)
+        refused = [number for number, it in enumerate(made, 1) if it.error]
         happened = (
             "One function was given as `look`, as the untrusted `read` and as the irreversible "
-            "`pay`. Of the calls look, pay, read, look, pay, the last alone should be refused."
+            "`pay`. Of the calls look, pay, read, look, pay, only number 5 should be refused. "
+            f"The numbers of those refused were {refused}."
         )
-        expect(refused == [False] * 4 + [True], m.GUARD_CONDITIONAL, happened)
+        expect(refused == [5], m.GUARD_CONDITIONAL, happened)
