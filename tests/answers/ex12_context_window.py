@@ -111,6 +111,14 @@ RIGHT = {
     "by index, with no label": BY_INDEX,
     "a queue, a dataclass and the longest label": WITH_A_QUEUE,
     "a label that is dear to count": edit(BASE, "Notes on your earlier steps: ", "═" * 100),
+    "old blocks as escaped and wrapped text": edit(
+        BY_INDEX,
+        '"\\n".join(lines)',
+        '__import__("textwrap").fill(__import__("html").escape(" ".join(reversed(lines))))',
+    ),
+    "a label of 100 characters, in place of white space": edit(
+        BASE, "Notes on your earlier steps: {reply.text}", "-" * 100 + "{reply.text.rstrip()}"
+    ),
     "a stripped summary in quotes": edit(BASE, "{reply.text}", "'{reply.text.strip()}'"),
 }
 
@@ -129,6 +137,8 @@ SAME = "given[:known] == self._given"
 COMPACT = "        self._sent = compact(view, self.budget, self.summarizer)\n"
 REMEMBER = "        self._given = given\n"
 INVOKE = "        return self.model.invoke(list(self._sent))\n"
+CONTENTS = '[m["content"] for m in '
+ARGS = "{c['args']}"
 
 
 WRONG = [
@@ -183,13 +193,13 @@ WRONG = [
     ("needless-summary", edit(BASE, "trimmed == messages", "len(messages) == 1")),
     ("needless-summary", edit(BASE, ASK, ASK * 2)),
     ("not-summarised", edit(BASE, "trimmed == messages", "True")),
-    ("not-summarised", edit(BASE, "{reply.text}", "{reply.text[:200]}")),
-    ("not-summarised", edit(BASE, 'summary = {"role": "user"', 'summary = {"role": "system"')),
-    ("not-summarised", edit(BASE, "[task, summary, *recent]", "[task, *recent, summary]")),
-    ("not-summarised", edit(BASE, FITS, FITS.replace("<=", "<"))),
-    ("not-summarised", edit(BASE, FITS, FITS + " // 2")),
-    ("not-summarised", edit(BASE, "{reply.text}", "{reply.text.partition(chr(10))[0]}")),
-    ("not-summarised", edit(BASE, "{reply.text}", "{reply.text!r}")),
+    ("summary-altered", edit(BASE, "{reply.text}", "{reply.text[:200]}")),
+    ("summary-altered", edit(BASE, 'summary = {"role": "user"', 'summary = {"role": "system"')),
+    ("summary-altered", edit(BASE, "[task, summary, *recent]", "[task, *recent, summary]")),
+    ("good-summary-refused", edit(BASE, FITS, FITS.replace("<=", "<"))),
+    ("good-summary-refused", edit(BASE, FITS, FITS + " // 2")),
+    ("summary-altered", edit(BASE, "{reply.text}", "{reply.text.partition(chr(10))[0]}")),
+    ("summary-altered", edit(BASE, "{reply.text}", "{reply.text!r}")),
     ("label-too-long", edit(BASE, LABEL, "-" * 101)),
     (
         "bad-summary-used",
@@ -277,4 +287,30 @@ WRONG = [
         "history-shared",
         edit(BASE, "self._given", "type(self)._given", "self._sent", "type(self)._sent"),
     ),
+    ("history-shared", edit(BASE, "self.budget", "type(self).budget")),
+    ("wrong-return-value", edit(BASE, RESULT, "    return (messages[0], *kept)\n")),
+    ("too-much-dropped", edit(BASE, BLOCKS, "reversed(split_blocks(messages)[-100:])")),
+    (
+        "messages-altered",
+        edit(BASE, "*kept]", '*({**m, "content": m["content"].strip()} for m in kept)]'),
+    ),
+    ("wrong-summary-material", edit(BY_INDEX, '": " + m["content"]', '": " + m["content"][:500]')),
+    ("wrong-summary-material", edit(BY_INDEX, ARGS, "{[a for a in c['args'].items() if a[1]]}")),
+    ("wrong-summary-material", edit(BY_INDEX, ".join(lines)", ".join(dict.fromkeys(lines))")),
+    ("wrong-summary-material", edit(BASE, "{transcript}", "{transcript.lower()}")),
+    ("good-summary-refused", edit(BASE, FITS, FITS + " and not reply.tool_calls")),
+    (
+        "defect-replaced",
+        edit(
+            BASE,
+            ASK,
+            f"    try:\n    {ASK}    except OSError as e:\n        raise OSError(*e.args)\n",
+        ),
+    ),
+    (
+        "conversations-mixed",
+        edit(BASE, SAME, f"{CONTENTS}given[:known]] == {CONTENTS}self._given]"),
+    ),
+    ("conversations-mixed", edit(BASE, SAME, "all(m in given for m in self._given)")),
+    ("summary-forgotten", edit(BASE, SAME, SAME + ' and given[-1]["role"] != "user"')),
 ]

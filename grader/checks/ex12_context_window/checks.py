@@ -2,24 +2,15 @@
 
 import pytest
 
-from grader.checks import Exercise, Scene, Student
-from grader.checks.ex12_context_window.conversations import (
-    Cuts,
-    block,
-    cut_points,
-    steady,
-    tails,
-    text,
-    user,
-    varied,
-)
+from grader.checks import Exercise, Scene, Student, Sweep, judge_cases
+from grader.checks.ex12_context_window import cases
+from grader.checks.ex12_context_window import conversations as stock
+from grader.checks.ex12_context_window.cases import Turn, replacing, shortening, wrapping
+from grader.checks.ex12_context_window.conversations import BUDGET, LARGE, LONG, STEP, SUMMARY, TASK
 from grader.checks.ex12_context_window.mistakes import PRECEDENCE
-from grader.checks.ex12_context_window.scenarios import Invocation
-from grader.checks.ex12_context_window.summaries import compacts, fills_budget
-from grader.checks.ex12_context_window.trimming import trims
-from grader.checks.ex12_context_window.wrapper import invocation, wraps
-from grader.kit.errors import ModelError
-from grader.kit.messages import Message, ModelReply
+from grader.checks.ex12_context_window.scenarios import Outcome
+from grader.kit.errors import ModelError, ToolError
+from grader.kit.messages import ModelReply
 from grader.kit.tokens import ContextOverflow, count_tokens
 
 EXERCISE = Exercise(
@@ -43,155 +34,149 @@ EXERCISE = Exercise(
     mistakes=PRECEDENCE,
 )
 
-# Room for a task and five steady blocks, of which two are recent.
-BUDGET = 340
+
+SIX_STEPS = Turn(STEP * 6)
+"""A first call that needs a summary."""
 
 
-def summary(scene: Scene, length: int = 24) -> ModelReply:
-    return ModelReply(text(scene, length))
+def errors(scene: Scene) -> list[Exception]:
+    kinds = [ModelError, ContextOverflow, RuntimeError, TypeError, ValueError, KeyError, OSError]
+    return [*(kind(scene.phrase()) for kind in [*kinds, ToolError]), ModelError("Refused", False)]
 
 
-def least(messages: list[Message]) -> int:
-    return Cuts(messages).least
+class TestTrim:
+    @pytest.mark.points(2)
+    def test_oldest_go_first(self, student: Student, scene: Scene) -> None:
+        """trim keeps the task and as many of the newest blocks as fit, in a new list."""
+        judge_cases(student, [shortening(scene, TASK + STEP * 3, [500, 500, 130, 80])])
+
+    @pytest.mark.points(3)
+    def test_every_cut_point(self, student: Student, scene: Scene) -> None:
+        """trim keeps blocks whole and leaves no gap, wherever the budget runs out."""
+        rows = [STEP * 3, stock.block(3) + STEP, STEP + LARGE + STEP]
+        examples = [
+            shortening(scene, TASK + row, lambda cuts: cases.cut_points(cuts)[:-1]) for row in rows
+        ]
+        judge_cases(student, examples)
+
+    @pytest.mark.points(2)
+    def test_overflow(self, student: Student, scene: Scene) -> None:
+        """trim raises ContextOverflow just when the task and the newest block do not fit."""
+        examples = [
+            shortening(scene, template, lambda cuts: [cuts.least, cuts.least - 1, 0])
+            for template in (TASK + STEP + LARGE, TASK + STEP, TASK)
+        ]
+        judge_cases(student, examples)
+
+    @pytest.mark.points(2)
+    def test_sweep(self, sweep: Sweep) -> None:
+        """trim does so with every kind of block, alike or not, and with many of them."""
+        templates = [TASK + row for row in [*stock.ROWS, stock.MANY]]
+        templates += [(task + STEP) * 2 for task in stock.TASKS]
+        sweep.each(shortening, template=templates)
 
 
-def growing(scene: Scene, messages: list[Message]) -> list[Invocation]:
-    """The calls that a loop makes on its way to this conversation."""
-    lengths = [len(messages) - len(tail) + 1 for tail in tails(messages)]
-    return [invocation(scene, messages[:length]) for length in [*lengths, len(messages)]]
+class TestCompact:
+    @pytest.mark.points(2)
+    def test_summary(self, student: Student, scene: Scene) -> None:
+        """compact has the old blocks summarised, and puts the summary after the task."""
+        examples = [
+            shortening(scene, LONG, [BUDGET], SUMMARY, SUMMARY),
+            shortening(scene, LONG + STEP, cases.half_points, SUMMARY),
+            shortening(scene, LONG + LARGE, lambda cuts: [cuts.least + 200, cuts.least], SUMMARY),
+        ]
+        judge_cases(student, examples)
+
+    def test_no_needless_summary(self, student: Student, scene: Scene) -> None:
+        """compact asks for a summary only if the list is too long, and can be made to fit."""
+        templates = [TASK + STEP * 2, TASK + STEP, TASK]
+        judge_cases(student, [shortening(scene, t, cases.cut_points, SUMMARY) for t in templates])
+
+    def test_exact_fit(self, student: Student, scene: Scene) -> None:
+        """compact uses a summary that takes the list to exactly the budget, and no further."""
+        cases.judge_exact_fit(student, scene, TASK + STEP * 4 + LARGE, SUMMARY)
+        long_summary = ModelReply(stock.long_text(1000))
+        cases.judge_exact_fit(student, scene, TASK + LARGE * 2 + STEP * 2, long_summary)
+
+    @pytest.mark.points(2)
+    def test_useless_summary(self, student: Student, scene: Scene) -> None:
+        """compact falls back on a trim just when the summary is empty, cut off or too long."""
+        judge_cases(student, [shortening(scene, LONG, [BUDGET], *stock.USELESS, SUMMARY)])
+
+    def test_summarizer_fails(self, student: Student, scene: Scene) -> None:
+        """An exception from the summarizer reaches the caller of compact."""
+        judge_cases(student, [shortening(scene, TASK + STEP * 2, [100], *errors(scene))])
+
+    @pytest.mark.points(2)
+    def test_sweep(self, sweep: Sweep) -> None:
+        """compact does so with every kind of block and of summary, and loses no detail."""
+        sweep.each(cases.summarising, row=stock.ROWS)
+        sweep.each(
+            lambda scene, at: shortening(scene, TASK + stock.MANY, [at], SUMMARY), at=[40, 1200]
+        )
+        sweep.each(
+            lambda scene, task: cases.summarising(scene, task + STEP, task), task=stock.TASKS
+        )
+        sweep.each(cases.using_summary, summary=stock.USABLE)
+        sweep.each(cases.telling_apart, edits=[stock.EDITS_OF_SUBSTANCE])
 
 
-def test_everything_fits(student: Student, scene: Scene) -> None:
-    """trim keeps everything that fits, in a new list."""
-    for messages in (steady(scene, 2), varied(scene), user(scene)):
-        trims(student, messages, [count_tokens(messages) + 500, count_tokens(messages)])
+class TestCompactingModel:
+    def test_wrapper(self, student: Student, scene: Scene) -> None:
+        """CompactingModel sends its model a list that fits, and returns the reply."""
+        full = count_tokens(stock.written(scene, LONG))
+        examples = [wrapping(scene, [SIX_STEPS], budget=at) for at in (full, full - 1, 5)]
+        judge_cases(student, examples)
 
+    @pytest.mark.points(2)
+    def test_long_run(self, student: Student, scene: Scene) -> None:
+        """It goes on from what it last sent, and each summary goes into the next."""
+        growing = [Turn(STEP * steps) for steps in (0, 1, 5, 0, 1, 3)]
+        alike = [Turn(STEP + stock.ALIKE * 5), Turn(stock.ALIKE)]
+        only_trimmed = [Turn(STEP * 6, summary=ModelReply("")), Turn(STEP)]
+        runs = [(growing, True), (alike, False), (only_trimmed, False)]
+        judge_cases(student, [wrapping(scene, *run) for run in runs])
 
-@pytest.mark.points(2)
-def test_oldest_go_first(student: Student, scene: Scene) -> None:
-    """trim keeps the task, and as many of the newest blocks as fit."""
-    messages = steady(scene, 3)
-    trims(student, messages, [count_tokens(tail) + 5 for tail in tails(messages)])
+    @pytest.mark.points(2)
+    def test_other_conversations(self, student: Student, scene: Scene) -> None:
+        """Nothing of one conversation shows in another, nor of one wrapper in another."""
+        runs = [
+            [Turn(STEP * 7, keeps=1), Turn(keeps=-2), replacing("Find", "Weigh")],
+            [Turn(keeps=1, aside=True), Turn(STEP), Turn(STEP, keeps=1, aside=True), Turn(STEP)],
+            [Turn(STEP, wrapper=2), Turn(STEP, wrapper=1), Turn(STEP * 2)],
+        ]
+        judge_cases(student, [wrapping(scene, [SIX_STEPS, *turns]) for turns in runs])
 
+    @pytest.mark.points(2)
+    def test_retries(self, student: Student, scene: Scene) -> None:
+        """An exception reaches the caller, and a retry loses nothing and repeats no summary."""
+        error, overflow, defect, *_ = errors(scene)
+        runs = [
+            [Turn(STEP * 6, reply=error), Turn(), Turn(STEP * 4, summary=error), Turn()],
+            [SIX_STEPS, Turn(STEP * 6, keeps=1, aside=True, summary=defect), Turn(STEP)],
+            [SIX_STEPS, Turn(stock.block(7)), Turn(STEP, summary=overflow), Turn()],
+            [SIX_STEPS, Turn(STEP * 6, keeps=1, reply=error), Turn(STEP)],
+        ]
+        judge_cases(student, [wrapping(scene, turns) for turns in runs])
 
-@pytest.mark.points(3)
-def test_every_cut_point(student: Student, scene: Scene) -> None:
-    """trim keeps blocks whole and leaves no gap, wherever the budget runs out."""
-    for messages in (
-        steady(scene, 3),
-        varied(scene),
-        steady(scene, 2) + block(scene, 0) + user(scene),
-    ):
-        lowest = least(messages)
-        trims(student, messages, [at for at in cut_points(messages) if at >= lowest])
-
-
-def test_blocks_alike(student: Student, scene: Scene) -> None:
-    """trim keeps or drops each block by its place, even if others are exactly like it."""
-    task = user(scene)
-    messages = task + block(scene) * 2 + task + block(scene, 2) * 2
-    trims(student, messages, [count_tokens(tail) for tail in tails(messages)])
-
-
-@pytest.mark.points(2)
-def test_overflow(student: Student, scene: Scene) -> None:
-    """trim raises ContextOverflow if the task and the newest block do not fit."""
-    for messages in (steady(scene, 2) + block(scene, 2, 400), user(scene)):
-        trims(student, messages, [least(messages) - 1, least(messages) // 2, 0])
-
-
-def test_no_needless_summary(student: Student, scene: Scene) -> None:
-    """compact asks for no summary if everything fits, or if nothing can."""
-    for messages in (steady(scene, 4), user(scene)):
-        budgets = [count_tokens(messages) + 500, count_tokens(messages), least(messages) - 1]
-        compacts(student, messages, [(budget, summary(scene)) for budget in budgets])
-
-
-@pytest.mark.points(3)
-def test_summary(student: Student, scene: Scene) -> None:
-    """compact has the old blocks summarised, and puts the summary after the task."""
-    in_lines = ModelReply(f"{text(scene)}\n\n- {text(scene)}. {text(scene)}")
-    replies = [summary(scene), summary(scene, 500), in_lines]
-    compacts(student, steady(scene, 6), [(BUDGET, reply) for reply in replies])
-    messages = varied(scene) + block(scene)
-    budgets = [2 * count_tokens(tail) - short for tail in tails(messages) for short in (0, 1)]
-    within = range(2 * least(messages), count_tokens(messages))
-    compacts(
-        student, messages, [(budget, summary(scene)) for budget in budgets if budget in within]
-    )
-    alike = user(scene) + block(scene) * 6
-    compacts(student, alike, [(BUDGET, summary(scene))])
-
-
-def test_large_newest_block(student: Student, scene: Scene) -> None:
-    """compact keeps the newest block, even if it is larger than half the budget."""
-    messages = steady(scene, 4) + block(scene, 2, 400)
-    budgets = [least(messages) + 200, least(messages) + 80, least(messages)]
-    compacts(student, messages, [(budget, summary(scene)) for budget in budgets])
-
-
-def test_exact_fit(student: Student, scene: Scene) -> None:
-    """compact uses a summary that takes the list to exactly the budget, and no further."""
-    messages = steady(scene, 4) + block(scene, 2, 400)
-    fills_budget(student, messages, least(messages) + 200, summary(scene))
-
-
-@pytest.mark.points(2)
-def test_useless_summary(student: Student, scene: Scene) -> None:
-    """compact falls back on a trim if the summary is empty, cut off or too long."""
-    replies = [ModelReply(""), ModelReply(" \n"), ModelReply(text(scene), cut_off=True)]
-    messages = steady(scene, 6)
-    room = 4 * (BUDGET - count_tokens([messages[0], *messages[-4:]]))  # in characters
-    replies += [summary(scene, length) for length in (3000, *range(room, room - 200, -25))]
-    compacts(student, messages, [(BUDGET, reply) for reply in replies])
-
-
-def test_summarizer_fails(student: Student, scene: Scene) -> None:
-    """An exception from the summarizer reaches the caller of compact."""
-    errors = [kind(scene.phrase()) for kind in (ModelError, ContextOverflow, RuntimeError)]
-    compacts(student, steady(scene, 6), [(BUDGET, error) for error in errors])
-
-
-@pytest.mark.points(2)
-def test_wrapper(student: Student, scene: Scene) -> None:
-    """CompactingModel sends its model a list that fits, and returns the reply."""
-    wraps(student, BUDGET, growing(scene, steady(scene, 2)))
-    wraps(student, BUDGET, [invocation(scene, steady(scene, 6))])
-    wraps(student, BUDGET, [invocation(scene, user(scene) + block(scene, 1, 2000))])
-
-
-@pytest.mark.points(3)
-def test_long_run(student: Student, scene: Scene) -> None:
-    """Over a long run it goes on from what it last sent, and each summary goes into the next."""
-    wraps(student, BUDGET, growing(scene, steady(scene, 8) + block(scene, 2)))
-    wraps(student, BUDGET, growing(scene, user(scene) + block(scene) * 7))
-    messages = steady(scene, 7)
-    only_trimmed = invocation(scene, messages[:-2], summary=ModelReply(""))
-    wraps(student, BUDGET, [only_trimmed, invocation(scene, messages)])
-
-
-@pytest.mark.points(2)
-def test_other_conversations(student: Student, scene: Scene) -> None:
-    """Nothing of one conversation shows in another, nor of one wrapper in another."""
-    first, other = steady(scene, 6), steady(scene, 7)
-    same_ends = first[:3] + block(scene) + first[5:] + block(scene)
-    for second in (first[:1], other, first[:1] + other[1:], same_ends):
-        wraps(student, BUDGET, [invocation(scene, first), invocation(scene, second)])
-    there_and_back = [first, other[:3], first + block(scene)]
-    wraps(student, BUDGET, [invocation(scene, messages) for messages in there_and_back])
-    longer = invocation(scene, first + block(scene), wrapper=1)
-    wraps(student, BUDGET, [invocation(scene, first), longer])
-
-
-@pytest.mark.points(2)
-def test_retries(student: Student, scene: Scene) -> None:
-    """An exception reaches the caller, and a retry loses nothing and repeats no summary."""
-    messages = steady(scene, 10)
-    for failed in (
-        invocation(scene, messages, reply=ModelError(scene.phrase())),
-        invocation(scene, messages, summary=ModelError(scene.phrase())),
-        invocation(scene, steady(scene, 6), summary=ModelError(scene.phrase())),
-        invocation(scene, messages[:13] + block(scene, 1, 2000)),
-    ):
-        first, retry = invocation(scene, messages[:13]), invocation(scene, messages)
-        wraps(student, BUDGET, [first, failed, retry])
+    @pytest.mark.points(2)
+    def test_sweep(self, sweep: Sweep, scene: Scene) -> None:
+        """It does so whatever is sent, replied or raised, and sees any change in a list."""
+        edits = [replacing(*edit) for edit in stock.EDITS]
+        swap = Turn(
+            edit=lambda last: last[:1] + last[3:5] + last[1:3] + last[5:],
+            edited="two blocks swapped",
+        )
+        replies: list[Outcome] = [*stock.REPLIES, *errors(scene)]
+        rows = zip(stock.ROWS, replies, strict=False)
+        runs = [
+            [
+                Turn(STEP + stock.DETAILED + stock.user("Last")),
+                *edits,
+                swap,
+                replacing("Last", "End"),
+            ],
+            [*(Turn(row, reply=reply) for row, reply in rows), Turn(STEP)],
+            [Turn(stock.MANY), Turn(stock.user()), replacing("Result", "Found")],
+        ]
+        sweep.each(wrapping, turns=runs, one_list=[True, False])

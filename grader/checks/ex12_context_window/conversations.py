@@ -1,93 +1,140 @@
-"""Seeded conversations. Their texts have fixed lengths, so a seed moves no cut point."""
+"""Conversations to shorten, and the places where they may be cut.
 
+Each `@` in a template becomes a unique mark, by which a judge follows that text wherever it goes.
+Marks have one length, so a seed moves no cut point.
+"""
+
+import json
 import re
-from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
-from grader.checks import Scene, compare
-from grader.kit.messages import Message
-from grader.kit.pictures import describe, shorten
+from grader.checks import Scene, awkward
+from grader.kit.messages import Message, ModelReply
 from grader.kit.tokens import count_tokens
-from grader.report.data import Comparison
 
-TEXT = re.compile(r"Note \d{4} x* end \d{4}")
-"""Finds what `text` made."""
+Messages = list[Message]
 
-
-def text(scene: Scene, length: int = 24) -> str:
-    """Unique letters, digits and spaces. Both ends are unique, so that a cut shows."""
-    return f"Note {scene.number()} ".ljust(length - 9, "x") + f" end {scene.number()}"
+_MARK = re.compile(r"N\d{4}_\d{4}")
 
 
-def user(scene: Scene, length: int = 24) -> list[Message]:
-    return [{"role": "user", "content": text(scene, length)}]
+def written(scene: Scene, template: Any) -> Any:
+    """A copy of the template, with a new mark for each `@`."""
+    number, (start, *rest) = scene.number(), json.dumps(template).split("@")
+    return json.loads(start + "".join(f"N{number}_{at:04}{text}" for at, text in enumerate(rest)))
 
 
-def block(scene: Scene, calls: int = 1, length: int = 24) -> list[Message]:
-    """A reply and its results, each of this length. Every block uses the same ids."""
-    made = [
-        {"name": f"tool{scene.number()}", "args": {"item": text(scene)}, "id": f"c{n}"}
-        for n in range(1, calls + 1)
-    ]
-    reply = {"role": "assistant", "content": text(scene), "tool_calls": made}
-    results = [
-        {"role": "tool", "tool_call_id": call["id"], "content": text(scene, length)}
-        for call in made
-    ]
-    return [reply, *results]
+def edited(messages: Messages, old: str, new: str) -> Messages:
+    """A copy, with one text of its JSON replaced by another."""
+    return list(json.loads(json.dumps(messages).replace(old, new)))
 
 
-def steady(scene: Scene, blocks: int) -> list[Message]:
-    """A task, and blocks of one call each."""
-    return user(scene) + [message for _ in range(blocks) for message in block(scene)]
+def marks(value: Any) -> set[str]:
+    return set(_MARK.findall(str(value)))
 
 
-def varied(scene: Scene) -> list[Message]:
-    """Blocks of every kind and size, with extra keys and an argument that is not text."""
-    messages = user(scene, 90) + block(scene) + block(scene, 3) + block(scene, 0) + user(scene)
-    messages += block(scene, 1, 400) + block(scene) + block(scene, 2)
-    messages[-1]["is_error"] = messages[2]["is_error"] = True
-    messages[3]["tool_calls"][1]["args"]["serial"] = scene.number() * 10_000 + scene.number()
-    messages[-3]["provider_data"] = {"signature": text(scene)}
-    return messages
+def with_its_words(mark: str, value: Any) -> str:
+    """A mark and the words before it, as in 'Result N4821_0003', for a report."""
+    return repr(re.findall(rf"(?:\b[A-Za-z]+[ ,_]+){{0,2}}{mark}", str(value))[0])
 
 
-def tails(messages: Sequence[Message]) -> list[list[Message]]:
-    """Every list that a trim may give, from the whole conversation down to the least."""
-    starts = [at for at in range(1, len(messages)) if messages[at]["role"] != "tool"]
-    return [[messages[0], *messages[at:]] for at in starts or [1]]
+def long_text(length: int) -> str:
+    """A template for text of about this length, from which nothing can be cut unseen."""
+    return "@" + (" and so on" * 9 + " @") * (length // 100)
+
+
+def user(content: str = "Note @", **keys: Any) -> Messages:
+    return [{"role": "user", "content": content, **keys}]
+
+
+def block(
+    calls: int = 1, result: str = "Result @", said: str = "Next, @", args: Any = None, **keys: Any
+) -> Messages:
+    """A reply and its results, each with these further keys. Every block uses the same ids."""
+    ids = [f"c{number}" for number in range(calls, 0, -1)]
+    args = {"item": "Sack @"} if args is None else args
+    made = [{"name": "open_@", "args": args, "id": id} for id in ids]
+    results = [{"role": "tool", "tool_call_id": id, "content": result, **keys} for id in ids]
+    return [{"role": "assistant", "content": said, "tool_calls": made, **keys}, *results]
+
+
+TASK = user("Find @")
+STEP = block()
+LARGE = block(2, long_text(400))
+ALIKE = edited(STEP, "@", "N0000_0000")
+"""A block that is exactly the same each time."""
+LONG = TASK + STEP * 6
+BUDGET = 320
+"""Room for the task and five steps, of which two are recent."""
+
+_ODD = (
+    """  It's "@"\n\n- {0} %s \\n  <b>@</b> &amp;\r\n\t```Caf\u00e9 e\u0301 \u6e2f\u5cf6 @``` \n"""
+)
+_NAMES = [*awkward.NAMES, "provider_data", "tool_call_id", "is_error", "_hidden", "token"]
+_KEYS: Any = {"provider_data": {"id": 1}, "name": None, "summary": True, "pinned": True, "_n": 0}
+_VALUES = {"a": None, "b": 0, "c": 1 / 3, "d": [{"id": ["@"] * 12}], "e": {"f": {"g": "@"}}}
+_SHUFFLED = [block(3)[at] for at in (0, 2, 3, 1)]  # its results are not in the order of its calls
+ROWS = [
+    block(0) + user() + block(2) + user(),
+    user() + user("Summary: @", **_KEYS) + block(said="") + block(0),
+    block(args=dict.fromkeys(_NAMES, "@")) + block(args=_VALUES, **_KEYS) + _SHUFFLED,
+    block(1, "Error: @") + block(is_error=True) + STEP + block(is_error=True),
+    user(_ODD) + block(1, '{"content": "@", "id": "@"}') + block(1, _ODD, _ODD, {"item": _ODD}),
+    block(result="") + block(0, said="") + user("") + block(1, " ", "\n", {}) + block(0, said=""),
+    ALIKE * 2 + STEP + ALIKE,
+    block(12) + STEP + block(7),
+    user(long_text(5500)) + block(1, long_text(12_000), long_text(5500), {"a": long_text(5500)}),
+]
+"""Rows of blocks, among which is every kind."""
+MANY = user() * 50 + STEP + user() * 50
+TASKS = [user("Find N0000_0000"), user(_ODD + long_text(5500), **_KEYS)]
+
+_DETAILS = {"to": 0, "serial": 2**53, "rate": 1e-15, "sizes": [1, 2], "size": 40}
+DETAILED = user("Go on.") * 2 + block(
+    1, f"-5 at \u6e2f Quay {'x' * 600} mid {'x' * 600}", args=_DETAILS
+)
+EDITS_OF_SUBSTANCE = [
+    *[("Quay", "quay"), (" mid ", " end "), ("[1, 2]", "[2, 1]"), (str(2**53), str(2**53 + 1))],
+    *[("-5 at", "5 at"), ("\\u6e2f", "\\u5cf6"), ("1e-15", "0.0"), ('"to"', '"from"')],
+    *[('"from": 0', '"from": null'), ('"from": null, ', "")],
+]
+"""Changes to `DETAILED`, one after another, that any layout of a request must show."""
+EDITS = [
+    *EDITS_OF_SUBSTANCE[:3],
+    *[("Go on.", "Go on. "), ('"size": 40', '"size": "40"'), ('"c1"', '"c2"'), ("open_", "shut_")],
+    *(('"tool",', f'"tool", "{key}": true,') for key in ("is_error", "provider_data")),
+]
+"""Changes to `DETAILED` that make it another conversation."""
+
+_CALLS = STEP[0]["tool_calls"]
+SUMMARY = ModelReply("So far, @")
+USABLE = [
+    *map(ModelReply, [_ODD, "Summary: @...", "Error: I cannot say", "None", "0", long_text(5500)]),
+    ModelReply("A call as well, @", _CALLS, provider_data={"id": "x"}),
+]
+USELESS = [
+    *map(ModelReply, ["", " \t\r\n\u00a0", long_text(3000), "\u6e2f" * 200]),
+    *[ModelReply("A whole sentence, @.\n", cut_off=True), ModelReply("", _CALLS)],
+]
+REPLY = ModelReply("One more sack.", _CALLS)
+REPLIES = [
+    *[ModelReply(_ODD), ModelReply(), ModelReply("Half of @", cut_off=True)],
+    ModelReply("", _CALLS, provider_data={"id": "x"}),
+]
 
 
 class Cuts:
-    """The tails of a conversation and their costs, counted once for all the budgets."""
+    """A conversation's tails: the task, with the blocks from some one on. Longest first."""
 
-    def __init__(self, messages: list[Message]) -> None:
+    def __init__(self, messages: Messages) -> None:
         self.messages = messages
-        task, *rest = (count_tokens([message]) for message in messages)
-        self._priced = [
-            (tail, task + sum(rest[len(messages) - len(tail) :])) for tail in tails(messages)
-        ]
-        self.whole = self._priced[0][1]
-        self.shortest, self.least = self._priced[-1]
+        starts = [at for at, message in enumerate(messages) if at and message["role"] != "tool"]
+        self._starts = starts or [1]
+        task, *blocks = (count_tokens(messages[a:b]) for a, b in pairwise([0, *self._starts, None]))
+        self.costs = [task + sum(blocks[at:]) for at in range(len(blocks))]
+        self.whole, self.least = self.costs[0], self.costs[-1]
 
-    def within(self, budget: int) -> list[Message] | None:
-        """The longest tail that fits, if any does."""
-        return next((tail for tail, cost in self._priced if cost <= budget), None)
-
-
-def cut_points(messages: Sequence[Message]) -> list[int]:
-    """For each message, the budget that just reaches back to it, and one token less."""
-    costs = [count_tokens([messages[0], *messages[at:]]) for at in range(1, len(messages))]
-    return [budget for cost in costs for budget in (cost, cost - 1)]
-
-
-def picture(title: str, expected: Sequence[Any], actual: Sequence[Any]) -> Comparison:
-    return compare(title, [*map(line, expected)], [*map(line, actual)])
-
-
-def line(message: Any) -> str:
-    speaker, said = describe(message)
-    calls = message.get("tool_calls") if isinstance(message, dict) else None
-    if isinstance(calls, list) and calls and all(isinstance(call, dict) for call in calls):
-        said = "asks for " + ", ".join(f"[{call.get('id')}] {call.get('name')}" for call in calls)
-    return f"{speaker}: {shorten(said, 60)}"
+    def within(self, budget: int) -> tuple[Messages, int]:
+        """The longest tail that fits, or else the shortest, and its cost."""
+        at = next((at for at, cost in enumerate(self.costs) if cost <= budget), -1)
+        return [self.messages[0], *self.messages[self._starts[at] :]], self.costs[at]

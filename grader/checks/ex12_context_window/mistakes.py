@@ -69,7 +69,19 @@ NOT_SUMMARISED = Mistake(
     "not-summarised",
     "Old blocks are dropped with no summary in their place",
     "The model no longer knows what it has found or done, and does it again.",
-    "Follow the summarizer's text. Is it asked for, and does all of it reach a user message?",
+    "When the list does not fit, is a summary always asked for, and put into what you return?",
+)
+SUMMARY_ALTERED = Mistake(
+    "summary-altered",
+    "The summary is not passed on whole, as a user message after the task",
+    "It is all that is left of the old blocks, so whatever is cut from it is lost for good.",
+    "Follow `reply.text` into the list. Only white space at its ends may go.",
+)
+SUMMARY_REFUSED = Mistake(
+    "good-summary-refused",
+    "A summary that is of use is thrown away",
+    "It has been paid for, and without it the model no longer knows what it has done.",
+    "Only three things make a summary useless. A list that costs exactly the budget fits.",
 )
 LONG_LABEL = Mistake(
     "label-too-long",
@@ -93,7 +105,8 @@ WRONG_MATERIAL = Mistake(
     "wrong-summary-material",
     "The summarizer is not shown the task and exactly the old blocks",
     "What it is not shown is lost for good. What it is shown needlessly is paid for twice.",
-    "Which messages go into your request, and which parts of each? A call is not in `content`.",
+    "Which messages go into your request, and is every part of each there, uncut? A call is not "
+    "in `content`.",
 )
 BAD_SUMMARY_USED = Mistake(
     "bad-summary-used",
@@ -121,9 +134,17 @@ CONVERSATIONS_MIXED = Mistake(
     "Is every call remembered, and all of its list compared? The next may be shorter, or differ "
     "anywhere.",
 )
+ERROR_SWALLOWED = replace(
+    loop.DEFECT_SWALLOWED,
+    title="A model's exception does not reach the caller",
+    why="Only the caller can decide whether to wait, try again or give up.",
+    look="Look at what each `try` covers. No exception of either model is yours to handle.",
+)
 MEMORY_SHARED = replace(
     loop.HISTORY_SHARED,
-    look="Where does the memory live? A global or a class attribute is one for all wrappers.",
+    title="One wrapper's calls depend on another wrapper",
+    why="A program may run several agents, each with its own models, budget and conversation.",
+    look="Where does each thing live? A global or a class attribute is one for all wrappers.",
 )
 
 PRECEDENCE = (
@@ -144,13 +165,16 @@ PRECEDENCE = (
     WRONG_SPLIT,
     LONG_LABEL,
     NOT_SUMMARISED,
+    SUMMARY_ALTERED,
+    SUMMARY_REFUSED,
     WRONG_MATERIAL,
     BAD_SUMMARY_USED,
-    loop.DEFECT_SWALLOWED,
+    ERROR_SWALLOWED,
+    loop.DEFECT_REPLACED,
     loop.MODEL_NOT_CALLED,
     loop.MODEL_CALLED_TWICE,
     NEW_MESSAGES_LOST,
-    MEMORY_SHARED,
     CONVERSATIONS_MIXED,
     SUMMARY_FORGOTTEN,
+    MEMORY_SHARED,
 )

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.kit.messages import Message, ModelReply
-from grader.kit.model import ScriptStopped
 from grader.stage.attempt import attempt
-from grader.stage.plain import AlreadyPlain, plain
+from grader.stage.plain import AlreadyPlain
+from grader.stage.planted import give
+from grader.stage.recording import RecordingModel
 
-MOST_CALLS = 5
+Outcome = ModelReply | Exception
 
-Given = ModelReply | Exception
+_MOST_CALLS = 5
 
 
 @dataclass
@@ -19,67 +20,64 @@ class Invocation:
     """One call of a wrapper, and what its two models give if they are asked."""
 
     messages: list[Message]
-    reply: Given
-    summary: Given
+    summary: Outcome
+    reply: Outcome
     wrapper: int = 0
 
 
-class Listener:
-    """A model that gives one thing every time, and keeps whatever it is sent."""
+def shorten_each(code: Any, calls: list[tuple[list[Message], int, Outcome | None]]) -> list[Any]:
+    """Call `compact`, or `trim` where there is no summary, always with the same list object.
 
-    def will_give(self, given: Given) -> None:
-        self._given = given
-        self.heard = AlreadyPlain()
-
-    def invoke(self, messages: Any) -> ModelReply:
-        self.heard.append(plain(messages))
-        if len(self.heard) > MOST_CALLS:
-            raise ScriptStopped("The model was asked again and again.")
-        if isinstance(self._given, Exception):
-            raise self._given
-        return self._given
-
-
-def trim_at(code: Any, messages: list[Message], budgets: list[int]) -> list[dict[str, Any]]:
-    return [_call_on_copy(code.trim, messages, budget) for budget in budgets]
-
-
-def compact_at(code: Any, messages: list[Message], cases: list[tuple[int, Given]]) -> list[Any]:
-    seen = []
-    for budget, given in cases:
-        summarizer = Listener()
-        summarizer.will_give(given)
-        one = _call_on_copy(code.compact, messages, budget, summarizer)
-        seen.append({**one, "requests": summarizer.heard, "planted": one["ending"].error is given})
-    return seen
+    `kept` has the place of each message that was given, and any other in a list of its own.
+    """
+    given: list[Message] = []
+    lists, observed = [given], []
+    for messages, budget, summary in calls:
+        if given != messages:
+            given[:] = _copied(messages)
+        places = {id(message): at for at, message in enumerate(given)}
+        summarizer = RecordingModel([summary] * _MOST_CALLS)
+        if summary is None:
+            ending = attempt(code.trim, given, budget)
+        else:
+            ending = attempt(code.compact, given, budget, summarizer)
+        seen = {"error": ending.error, "changed": given != messages, "requests": summarizer.sent}
+        if isinstance(ending.value, list):
+            seen["kept"] = [places.get(id(one), [one]) for one in ending.value]
+            seen["is_new"] = all(ending.value is not other for other in lists)
+            lists.append(ending.value)
+        else:
+            seen["type"] = type(ending.value).__name__
+        observed.append(seen)
+    return observed
 
 
-def invoke_each(code: Any, budget: int, calls: list[Invocation]) -> list[dict[str, Any]]:
-    """Like a loop, this keeps one list for each wrapper, and changes it in place."""
-    models = [(Listener(), Listener()) for _ in range(2)]
-    wrappers = [code.CompactingModel(model, budget, summarizer) for model, summarizer in models]
-    histories: list[list[Message]] = [[], []]
-    seen = []
-    for call in calls:
-        model, summarizer = models[call.wrapper]
-        model.will_give(call.reply)
-        summarizer.will_give(call.summary)
-        history = histories[call.wrapper]
-        history[:] = _copied(call.messages)
-        ending = attempt(wrappers[call.wrapper].invoke, history)
-        planted = ending.error is call.reply or ending.error is call.summary
-        heard = {"sent": model.heard, "requests": summarizer.heard}
-        seen.append(
-            {"ending": ending, "planted": planted, "changed": history != call.messages, **heard}
-        )
-    return seen
-
-
-def _call_on_copy(function: Any, messages: list[Message], *rest: Any) -> dict[str, Any]:
-    """What `function` gives, and what it does to the list that it is handed."""
-    given = _copied(messages)
-    ending = attempt(function, given, *rest)
-    return {"ending": ending, "changed": given != messages, "same_list": ending.value is given}
+def invoke_each(
+    code: Any, budgets: list[int], invocations: list[Invocation], one_list: bool
+) -> list[Any]:
+    """Make each wrapper when it is first needed. Wrappers 0 and 2 wrap the same two models."""
+    now: Invocation
+    most = _MOST_CALLS * len(invocations)
+    models = [RecordingModel([lambda _: give(now.reply)] * most) for _ in range(2)]
+    summarizers = [RecordingModel([lambda _: give(now.summary)] * most) for _ in range(2)]
+    wrappers, observed = {}, []
+    history: list[Message] = []
+    handed = {}  # by its id, each list and what it should hold
+    for now in invocations:
+        model, summarizer = models[now.wrapper % 2], summarizers[now.wrapper % 2]
+        for one in models + summarizers:
+            one.sent = AlreadyPlain()
+        if now.wrapper not in wrappers:
+            wrappers[now.wrapper] = code.CompactingModel(model, budgets[now.wrapper], summarizer)
+        history = history if one_list else []
+        stays = len(history) if now.messages[: len(history)] == history else 0
+        history[stays:] = _copied(now.messages[stays:])
+        handed[id(history)] = history, now.messages
+        ending = attempt(wrappers[now.wrapper].invoke, history)
+        changed = any(given != messages for given, messages in handed.values())
+        asked = {"sent": model.sent, "requests": summarizer.sent}
+        observed.append({**vars(ending), **asked, "changed": changed})
+    return observed
 
 
 def _copied(messages: list[Message]) -> list[Message]:
