@@ -1,5 +1,6 @@
 """`grade` over many exercises, which it shares among the cores."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -35,7 +36,9 @@ def held_up(home):
     write_notebook(home / "exercises" / "exercise-3.ipynb", wait, LOOP)
     (home / "pyproject.toml").write_text("[tool.agent-loop-lab.limits]\ncell_seconds = 60")
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command(), cwd=home, start_new_session=True, **streams) as running:
+    (home / "temp").mkdir()
+    options = {"cwd": home, "env": {**os.environ, "TMPDIR": str(home / "temp")}, **streams}
+    with subprocess.Popen(command(), start_new_session=True, **options) as running:
         while not mark.exists():
             assert running.poll() is None
             time.sleep(0.05)
@@ -57,11 +60,13 @@ def test_each_exercise_gets_its_own_standing_however_it_is_shared_out(home, monk
 
 
 @side_by_side
-def test_the_share_of_a_helper_that_dies_is_still_graded(held_up):
+@pytest.mark.parametrize("dying", [1, None], ids=["one", "all"])
+def test_the_share_of_a_helper_that_dies_is_still_graded(held_up, dying):
     helpers = psutil.Process(held_up.pid).children()
     assert len(helpers) > 1
-    for helper in helpers:
-        helper.kill()
+    for helper in helpers[:dying]:
+        with contextlib.suppress(psutil.NoSuchProcess):  # the pool has ended it already
+            helper.kill()
     shown, complaints = held_up.communicate(timeout=120)
     assert (held_up.returncode, complaints) == (0, "")
     assert "1 of 16 passed" in shown
@@ -69,10 +74,11 @@ def test_the_share_of_a_helper_that_dies_is_still_graded(held_up):
 
 @side_by_side
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
-def test_an_interrupt_ends_every_helper(held_up, name):
+def test_an_interrupt_ends_every_helper(held_up, home, name):
     family = psutil.Process(held_up.pid).children(recursive=True)
     send = os.killpg if name == "SIGINT" else os.kill  # Ctrl-C reaches the whole group
     send(held_up.pid, getattr(signal, name))
     assert held_up.communicate(timeout=20) == ("", "grade: interrupted.\n")
     assert held_up.returncode == 130
     assert psutil.wait_procs(family, timeout=10)[1] == []
+    assert list((home / "temp").iterdir()) == []

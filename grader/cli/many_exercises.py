@@ -2,9 +2,11 @@
 
 import contextlib
 import multiprocessing
+import os
 import signal
-from collections.abc import Iterator, Sequence
-from multiprocessing.connection import Connection
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from grader.classroom.cores import cores, keep_to
 from grader.cli import one_exercise
@@ -23,14 +25,17 @@ def grade(course: Course, ids: Sequence[str]) -> list[Report]:
     jobs = min(len(free), len(ids) // _WORTH_A_PROCESS) if can_fork() else 1
     reports: dict[str, Report] = {}
     if jobs > 1:
-        with contextlib.ExitStack() as helpers:
-            replies = [
-                helpers.enter_context(_helper(course, ids[at::jobs], free[at::jobs]))
-                for at in range(jobs)
-            ]
-            for reply in replies:
-                with contextlib.suppress(EOFError):
-                    reports |= reply.recv()
+        shares = [(ids[at::jobs], free[at::jobs]) for at in range(jobs)]
+        fork = multiprocessing.get_context("fork")
+        with contextlib.suppress(Exception), ProcessPoolExecutor(jobs, fork) as pool:
+            try:
+                for share in pool.map(partial(_in_helper, course), shares):
+                    reports |= share
+            except KeyboardInterrupt:  # the pool would wait for its helpers to finish
+                for helper in multiprocessing.active_children():
+                    assert helper.pid
+                    os.kill(helper.pid, signal.SIGUSR1)
+                raise
     # What a helper failed at is done here, where an error can be told.
     if left := [id for id in ids if id not in reports]:
         reports |= _in_turn(course, left)
@@ -41,26 +46,14 @@ def _in_turn(course: Course, ids: Sequence[str]) -> dict[str, Report]:
     return graded(course, lambda grader: {id: one_exercise.grade(grader, id) for id in ids})
 
 
-@contextlib.contextmanager
-def _helper(course: Course, ids: Sequence[str], own_cores: list[int]) -> Iterator[Connection]:
-    """A process that grades `ids`, and sends their reports or nothing."""
-    ours, theirs = multiprocessing.Pipe(duplex=False)
-
-    def work() -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command passes it on, once
-        ours.close()
-        keep_to(*own_cores)
-        with contextlib.suppress(Exception, KeyboardInterrupt):
-            theirs.send(_in_turn(course, ids))
-
-    process = multiprocessing.get_context("fork").Process(target=work)
-    with ours:
-        with theirs:
-            process.start()
-        try:
-            yield ours
-        except BaseException:
-            process.terminate()
-            raise
-        finally:
-            process.join()
+def _in_helper(course: Course, share: tuple[Sequence[str], list[int]]) -> dict[str, Report]:
+    ids, own_cores = share
+    keep_to(*own_cores)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command passes it on, once
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # with which a broken pool ends its helpers
+    signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        return _in_turn(course, ids)
+    finally:
+        signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+        signal.alarm(300)  # an idle helper would otherwise outlive a command that is killed
