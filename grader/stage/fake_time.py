@@ -119,17 +119,21 @@ class FakeTimeLoop(asyncio.SelectorEventLoop):
         with contextlib.suppress(RuntimeError):  # it has closed
             self.call_soon_threadsafe(lambda: None)
 
+    def _pools_in_use(self) -> list[_Pool]:
+        return [pool for pool in self._pools.values() if pool.jobs]
+
     def _threads_at_work(self) -> bool:
-        return any(pool.at_work() for pool in self._pools.values())
+        return any(pool.at_work() for pool in self._pools_in_use())
 
     def _jump(self, next_timer_in: float | None) -> None:
-        times = [when for pool in self._pools.values() for when in pool.alarm_times()]
+        pools = self._pools_in_use()
+        times = [when for pool in pools for when in pool.alarm_times()]
         if next_timer_in is not None:
             times.append(self._now + next_timer_in)
         if not times:
             raise Deadlock("every task is waiting for something that will never happen")
         self._now = max(self._now, min(times))
-        for pool in self._pools.values():
+        for pool in pools:
             pool.wake(self._now)
 
 

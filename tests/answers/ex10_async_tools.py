@@ -118,8 +118,20 @@ async def run_calls(tools, calls, timeout, max_parallel):
 """
 )
 
+TO_THREAD = "await asyncio.to_thread(tool, **args)"
+BIND = 'inspect.signature(tool).bind(**call["args"])'
+
 RIGHT = {
     "the course's own": BASE,
+    "asyncio's own pool": edit(BASE, "await in_own_thread(tool, args)", TO_THREAD),
+    "except*": edit(BASE, "except ExceptionGroup as", "except* Exception as"),
+    "defaults filled in, and args by position": edit(
+        GATHER,
+        BIND,
+        f"bound = {BIND}; bound.apply_defaults()",
+        'tool(**call["args"])',
+        "tool(*bound.args, **bound.kwargs)",
+    ),
     "gather and wait_for": GATHER,
     "a pool of workers": WORKERS,
     "a dispatcher": DISPATCHER,
@@ -142,7 +154,7 @@ RIGHT = {
     "workers that start from the end": edit(WORKERS, "todo.pop(0)", "todo.pop()"),
 }
 
-IN_THREAD = "await asyncio.to_thread(tool, **args)"
+IN_THREAD = "await in_own_thread(tool, args)"
 RUN_ONE = "        message = await run_call(tools, call, timeout)\n"
 TIMED_OUT = '    except asyncio.TimeoutError:\n        return message("Timed out")\n'
 CUT = "text[: limit - len(marker)] + marker"
@@ -162,7 +174,7 @@ WRONG = [
     ("blocking-tool-awaited", edit(BASE, IN_THREAD, "await asyncio.to_thread(tool(**args))")),
     ("event-loop-blocked", edit(BASE, IN_THREAD, "tool(**args)")),
     (
-        "event-loop-blocked",
+        "timeout-message-late",
         edit(
             BASE,
             f"    result = {IN_THREAD}",
@@ -173,7 +185,7 @@ WRONG = [
         ),
     ),
     ("args-not-unpacked", edit(BASE, "await tool(**args)", "await tool(args)")),
-    ("args-not-unpacked", edit(BASE, "to_thread(tool, **args)", "to_thread(tool, *args.values())")),
+    ("args-not-unpacked", edit(BASE, "lambda: tool(**args)", "tool, *args.values()")),
     ("tool-run-twice", edit(BASE, RUN_ONE, RUN_ONE * 2)),
     ("malformed-message", edit(BASE, '"role": "tool"', '"role": "user"')),
     ("malformed-message", edit(GATHER, "message(str(error))", "message(error)")),
@@ -267,7 +279,7 @@ WRONG = [
     ("defect-swallowed", edit(GATHER, "except ToolError", "except (ToolError, KeyError)")),
     ("defect-swallowed", edit(GATHER, "except ToolError", "except (ToolError, TypeError)")),
     ("defect-swallowed", edit(GATHER, "gather(*tasks)", "gather(*tasks, return_exceptions=True)")),
-    ("defect-swallowed", edit(BASE, "raise first from", "raise RuntimeError(first) from")),
+    ("defect-replaced", edit(BASE, "raise first from", "raise RuntimeError(first) from")),
     ("defect-wrapped", edit(BASE, "raise first from first.__cause__", "raise")),
     ("defect-held-back", edit(GATHER, GATHERED, "        return [await t for t in tasks]\n")),
     ("defect-held-back", edit(WORKERS, "FIRST_EXCEPTION", "ALL_COMPLETED")),
@@ -311,11 +323,64 @@ WRONG = [
     ("good-limit-refused", edit(BASE, "len(marker) > limit", "len(marker) >= limit")),
     ("good-limit-refused", edit(BASE, "len(text) <= limit", "len(text) <= limit and limit > 25")),
     ("result-too-long", edit(BASE, CUT, "text[:limit] + marker")),
-    ("result-too-long", edit(BASE, "if len(marker) > limit:", "if False:")),
+    ("small-limit-accepted", edit(BASE, "if len(marker) > limit:", "if False:")),
     ("cut-not-marked", edit(BASE, CUT, "text[:limit]")),
     ("cut-not-marked", edit(BASE, "{len(text)} characters", "{len(text) - limit} characters")),
     ("wrong-part-cut", edit(BASE, "len(text) <= limit", "len(text) < limit")),
     ("wrong-part-cut", edit(BASE, CUT, "text[: limit - len(marker)].rstrip() + marker")),
     ("wrong-return-value", edit(BASE, "return [task.result() for task in tasks]", "return None")),
-    ("wrong-return-value", edit(GATHER, "content=content", "content=clip(content, 3000)")),
+    (
+        "wrong-return-value",
+        edit(GATHER, GATHERED, "        return tuple(await asyncio.gather(*tasks))\n"),
+    ),
+    ("content-is-not-the-result", edit(GATHER, "content=content", "content=clip(content, 3000)")),
+    ("timeout-ignored", edit(BASE, "timeout(timeout)", "timeout(max(timeout, 1))")),
+    ("timeout-too-early", edit(BASE, RUN_ONE, RUN_ONE.replace("timeout", "min(timeout, 300)"))),
+    (
+        "args-changed",
+        edit(BASE, "lambda: tool(**args)", "lambda: tool(**{k: v for k, v in args.items() if v})"),
+    ),
+    (
+        "bad-args-run",
+        edit(
+            BASE,
+            "    try:\n        async with asyncio.timeout",
+            '    known = inspect.signature(tools.get(call["name"], clip)).parameters\n'
+            '    if "extra" not in known:\n'
+            '        kept = {k: v for k, v in call["args"].items() if k in known}\n'
+            "        call = dict(call, args=kept)\n"
+            "    try:\n        async with asyncio.timeout",
+        ),
+    ),
+    (
+        "wrong-tool",
+        edit(GATHER, 'get(call["name"])', 'get(call["name"]) or tools.get(call["name"].lower())'),
+    ),
+    ("wrong-call-id", edit(BASE, 'call["id"]', 'call["id"].strip()')),
+    (
+        "runs-share-state",
+        edit(GATHER, "asyncio.iscoroutinefunction(tool)", "is_async(call, tool)")
+        + "def is_async(call, tool, known={}):\n"
+        + '    return known.setdefault(call["name"], inspect.iscoroutinefunction(tool))\n',
+    ),
+    (
+        "defect-replaced",
+        edit(
+            BASE,
+            "        raise first from",
+            "        while isinstance(first, ExceptionGroup):\n"
+            "            first = first.exceptions[0]\n"
+            "        raise first from",
+        ),
+    ),
+    (
+        "places-left-idle",
+        edit(BASE, "places.release()", 'message.get("is_error") or places.release()'),
+    ),
+    (
+        "tools-left-running",
+        edit(GATHER, "in calls]\n", "in calls]\n    await asyncio.sleep(0)\n"),
+    ),
+    ("cut-not-marked", edit(BASE, "{len(text)} characters", "{len(text):,} characters")),
+    ("wrong-part-cut", edit(BASE, "len(text) <= limit", "len(text.encode()) <= limit")),
 ]

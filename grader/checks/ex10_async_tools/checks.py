@@ -1,18 +1,16 @@
 """Checks for exercise 10: async tools."""
 
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import pytest
 
-from grader.checking.evidence import outcome_of
-from grader.checking.loop.mistakes import WRONG_RETURN_VALUE
-from grader.checking.loop.shared_checks import long_reason
-from grader.checks import Exercise, Scene, Student, crashed, expect, show
-from grader.checks.ex10_async_tools import mistakes
-from grader.checks.ex10_async_tools.judge import Trial, plan
-from grader.checks.ex10_async_tools.scenarios import LineBusy, clip_each
-from grader.kit.errors import ToolError
+from grader.checking.cases import first_failure
+from grader.checks import Exercise, Scene, Student, Sweep, awkward, judge_cases
+from grader.checks.ex10_async_tools import cases, mistakes
+from grader.checks.ex10_async_tools.cases import Traits, all_calls, clips, each_call, in_both_forms
+from grader.checks.ex10_async_tools.judge import marker_for
+from grader.checks.ex10_async_tools.scenarios import Form, observe_with_one_thread
 
 EXERCISE = Exercise(
     title="Async tools",
@@ -24,181 +22,172 @@ EXERCISE = Exercise(
     hints=[
         "If `run_call` turns every expected failure into a message, what can still come out of "
         "it? And when that happens to one task, who stops the others?",
-        "`run_call` is exercise 4's handling of one call, inside `asyncio.timeout`, with "
-        "`inspect.iscoroutinefunction` to choose between `await` and `asyncio.to_thread`. "
-        "`run_calls` makes a task for each call, and the tasks share one `asyncio.Semaphore`.",
+        "`run_call` is exercise 4's handling of one call, inside `asyncio.timeout`. Await an "
+        "`async def` tool. Give any other a thread of its own, as the lesson does, and await its "
+        "result too if `inspect.isawaitable` says so. `run_calls` makes a task for each call, and "
+        "the tasks share one `asyncio.Semaphore`.",
         "In each task, take the semaphore first and await `run_call` second, so that the timeout "
         "starts late. Make the tasks in a `TaskGroup`, keep them in a list, and read their "
         "results from that list afterwards. Catch the `ExceptionGroup`, and raise the first of "
         "its `.exceptions`. In `clip`, build the marker first, and slice to the room that is left.",
     ],
     mistakes=mistakes.PRECEDENCE,
-    imports=["grader.stage.slow_tools"],
+    imports=["grader.stage.fake_time", "grader.checks.ex10_async_tools.scenarios"],
 )
 
-KINDS = (False, True)  # whether a tool blocks
+FORMS: list[Form] = ["async", "blocking"]
 
 
-def test_async_tool(student: Student, scene: Scene) -> None:
-    """run_call awaits an async tool, and returns its whole result in a tool message."""
-    for planned in (
-        plan(scene, seconds=3),
-        plan(scene, gives="", args={}),
-        plan(scene, gives=f" Error: {scene.phrase() * 600}\n", args={"tool": 1, "timeout": 2}),
-        plan(scene, parameters="item", args={"item": scene.phrase()}),
-        plan(scene, parameters="optional", args={"port": scene.phrase()}),
-    ):
-        Trial(student, [planned]).answers()
+def taking(*seconds: float, form: Form = "async") -> list[Traits]:
+    return [{"seconds": each, "form": form} for each in seconds]
 
 
-@pytest.mark.points(2)
-def test_blocking_tool(student: Student, scene: Scene) -> None:
-    """run_call runs a plain tool in a thread."""
-    for args in ({"item": scene.number()}, {}, {"func": 1, "tool": 2, "timeout": 3}):
-        Trial(student, [plan(scene, seconds=3, blocking=True, args=args)]).answers()
+class TestOneCall:
+    """Part 1: one call."""
+
+    def test_async_tool(self, student: Student, scene: Scene) -> None:
+        """run_call awaits an async tool, and returns its result in a tool message."""
+        judge_cases(student, [each_call(scene, taking(3))])
+
+    def test_blocking_tool(self, student: Student, scene: Scene) -> None:
+        """run_call runs a plain tool in a thread."""
+        judge_cases(student, [each_call(scene, taking(3, form="blocking"))])
+
+    @pytest.mark.points(2)
+    def test_expected_failures(self, student: Student, scene: Scene) -> None:
+        """A ToolError, an unknown tool and arguments that do not bind become error results."""
+        judge_cases(student, [each_call(scene, in_both_forms(cases.failures(scene)[:3]))])
+
+    def test_timeout(self, student: Student, scene: Scene) -> None:
+        """A call gets its whole timeout, and then an error result at once."""
+        judge_cases(student, [each_call(scene, in_both_forms(taking(90)), timeout=40.5)])
+
+    def test_defect(self, student: Student, scene: Scene) -> None:
+        """Any other exception from a tool reaches run_call's caller, as the same object."""
+        calls = in_both_forms([{"gives": TypeError(scene.phrase())}])
+        judge_cases(student, [each_call(scene, calls)])
+
+    def test_cancelled(self, student: Student, scene: Scene) -> None:
+        """Cancelling run_call cancels its tool, and the CancelledError comes through."""
+        judge_cases(student, [each_call(scene, in_both_forms(taking(9)), cancel_at=5)])
+
+    @pytest.mark.points(2)
+    def test_sweep(self, student: Student, scene: Scene, sweep: Sweep) -> None:
+        """run_call keeps these rules for any tool, result, error and timeout."""
+        firsts = [{"parameters": "size"}, {}, {"seconds": 90}]
+        sweep.each(partial(cases.twice, cap=None, delay=100), first=firsts, form=FORMS)
+        sweep.all(cases.too_slow, timeout=[0.0004, 4000.5], form=FORMS)
+        good, failing = cases.good_calls(scene), cases.failing_calls(scene)
+        defects = cases.defects(scene)
+        both = in_both_forms([*good[:3], *failing[:10], *defects[:7]])  # threads are slow to start
+        judge_cases(student, [each_call(scene, [*good[3:], *both, *failing[10:], *defects[7:]])])
+
+        if first_failure(student, [each_call(scene, [{"form": "plain round async"}])]):
+            student.note(
+                "Your `run_call` fails on a plain wrapper round an async tool, such as lesson 9's "
+                "guard. `iscoroutinefunction` says False, and the wrapper returns a coroutine. "
+                "Await a plain tool's result if `inspect.isawaitable` says so. No point is lost."
+            )
 
 
-@pytest.mark.points(2)
-def test_expected_failures(student: Student, scene: Scene) -> None:
-    """A ToolError, an unknown tool and arguments that do not bind become error results."""
-    for blocking in KINDS:
-        for planned in (
-            plan(scene, "tool-error", 1, blocking=blocking),
-            plan(scene, "tool-error", gives=LineBusy(f"'{scene.phrase()}\"\n"), blocking=blocking),
-            plan(scene, "tool-error", gives=ToolError(long_reason(scene)), blocking=blocking),
-            plan(scene, "bad-args", blocking=blocking, args={}),
-            plan(scene, "bad-args", blocking=blocking, args={"item": 1, "colour": 2}),
-        ):
-            Trial(student, [planned]).answers()
-    Trial(student, [plan(scene, "unknown-tool")]).answers()
+class TestAllCalls:
+    """Part 2: all the calls of a reply."""
+
+    @pytest.mark.points(2)
+    def test_side_by_side(self, student: Student, scene: Scene) -> None:
+        """run_calls runs the calls side by side, and returns their results in call order."""
+        judge_cases(student, (all_calls(scene, taking(2, 9, 7, form=f), 10) for f in FORMS))
+
+    def test_every_call_runs(self, student: Student, scene: Scene) -> None:
+        """Identical calls all run, and no calls give an empty list."""
+        same = {"tool": f"tool_{scene.number()}", "args": {}}
+        judge_cases(student, [all_calls(scene, [same, same], 2), all_calls(scene, [], 2)])
+
+    @pytest.mark.points(2)
+    def test_cap(self, student: Student, scene: Scene) -> None:
+        """At most max_parallel calls run at once, and a free place is taken at once."""
+        calls = [*taking(9, 2), *taking(3, form="blocking"), *taking(1)]
+        judge_cases(student, [all_calls(scene, calls, 2)])
+
+    @pytest.mark.points(2)
+    def test_own_timeouts(self, student: Student, scene: Scene) -> None:
+        """Each call's timeout starts when it does, and a call that times out gives up its place."""
+        replies = [taking(7, 7, 7), *(taking(90, 90, 3, form=form) for form in FORMS)]
+        judge_cases(student, (all_calls(scene, calls, 2, timeout=10) for calls in replies))
+
+    def test_failures_leave_the_rest(self, student: Student, scene: Scene) -> None:
+        """A call that fails leaves the other calls alone."""
+        replies = [[*taking(2), failure, *taking(5, 3)] for failure in cases.failures(scene)]
+        judge_cases(student, (all_calls(scene, calls, 2, timeout=20) for calls in replies))
+
+    @pytest.mark.points(2)
+    def test_defect_stops_the_rest(self, student: Student, scene: Scene) -> None:
+        """A defect comes out of run_calls at once and unwrapped, and the others are stopped."""
+        calls = [*taking(30), {"gives": KeyError(scene.phrase())}, *taking(40, 50, 60)]
+        judge_cases(student, [all_calls(scene, calls[:2], 2), all_calls(scene, calls, 2)])
+
+    @pytest.mark.points(2)
+    def test_cancelled(self, student: Student, scene: Scene) -> None:
+        """Cancelling run_calls stops every call, and the CancelledError comes through."""
+        judge_cases(student, [all_calls(scene, taking(1, 30, 40, 50), 2, cancel_at=5)])
+
+    @pytest.mark.points(2)
+    def test_sweep(self, student: Student, scene: Scene, sweep: Sweep) -> None:
+        """run_calls keeps these rules for any reply, whichever of its calls go wrong."""
+        defect = {"gives": KeyError(scene.phrase()), "seconds": 3}
+        sweep.each(partial(cases.twice, cap=2, form="async"), first=[{}, defect], delay=[2, 100])
+        sweep.pairs(
+            cases.reply,
+            event=[*cases.failures(scene), defect, None],
+            where=[0, 1, -1],
+            size=[2, 3, 5],
+            cap=[2, 1, 9],
+            form=FORMS,
+            second=[1, 0.001, 400],
+        )
+        unusual = cases.defects(scene)[::-1][:6]
+        defects = each_call(scene, unusual, max_parallel=2)
+        judge_cases(student, [defects, *cases.unusual_replies(scene)])
+
+        side_by_side = all_calls(scene, taking(6, 6, form="blocking"), 2, timeout=10)
+        if first_failure(student, [replace(side_by_side, scenario=observe_with_one_thread)]):
+            student.note(
+                "Your blocking tools share asyncio's small pool of threads. When it is full, a "
+                "call waits for a thread while its clock runs, and can time out without having "
+                "started. Give each call a thread of its own, as in lesson 10. No point is lost."
+            )
 
 
-@pytest.mark.points(2)
-def test_timeout(student: Student, scene: Scene) -> None:
-    """A call gets its whole timeout, and then an error result at once."""
-    for blocking in KINDS:
-        timeout = scene.random.randrange(40, 90) + 0.5
-        Trial(student, [plan(scene, "works", timeout - 0.4, blocking=blocking)], timeout).answers()
-        Trial(student, [plan(scene, "timeout", 900, blocking=blocking)], timeout).answers()
+class TestClip:
+    """Part 3: a long result."""
 
+    def test_clip(self, student: Student, scene: Scene) -> None:
+        """clip leaves a text that fits alone, and cuts a longer one to the limit, with a marker."""
+        judge_cases(student, [clips(f"P-{scene.number()}," * 10, [80, 70, 69, 40])])
 
-def test_defects(student: Student, scene: Scene) -> None:
-    """Any other exception from a tool reaches run_call's caller, as the same object."""
-    for blocking in KINDS:
-        for error in (TypeError, KeyError, ValueError, OSError, RuntimeError):
-            defect = plan(scene, "defect", 1, gives=error(scene.phrase()), blocking=blocking)
-            Trial(student, [defect]).raises_defect(defect)
+    def test_no_room(self, student: Student, scene: Scene) -> None:
+        """clip raises ValueError only if the marker does not fit."""
+        text = f"P-{scene.number()}," * 10
+        room = len(marker_for(text))
+        judge_cases(student, [clips(text, [room, room - 1, 0]), clips("ok", [2])])
 
-
-def test_one_call_cancelled(student: Student, scene: Scene) -> None:
-    """Cancelling run_call cancels its tool, and the CancelledError comes through."""
-    for blocking in KINDS:
-        Trial(student, [plan(scene, seconds=60, blocking=blocking)], cancel_at=5).is_cancelled(5)
-
-
-@pytest.mark.points(3)
-def test_side_by_side(student: Student, scene: Scene) -> None:
-    """run_calls runs the calls side by side, and returns their results in call order."""
-    for blocking in KINDS:
-        plans = [plan(scene, seconds=seconds, blocking=blocking) for seconds in (7, 9, 2, 4)]
-        Trial(student, plans, cap=10).answers()
-
-
-def test_every_call_runs(student: Student, scene: Scene) -> None:
-    """Identical calls all run, and no calls give an empty list."""
-    first = plan(scene, seconds=2, gives="")
-    again = replace(first, call={**first.call, "id": scene.call_id()})
-    Trial(student, [first, again], cap=2).answers()
-    Trial(student, [], cap=2).answers()
-
-
-@pytest.mark.points(2)
-def test_cap(student: Student, scene: Scene) -> None:
-    """At most max_parallel calls run at once, and a free place is taken at once."""
-    for cap in (2, 1, 3):
-        plans = [plan(scene, seconds=s, blocking=s % 2 == 0) for s in (21, 2, 3, 8, 4, 5, 1)]
-        Trial(student, plans, cap=cap).answers()
-    Trial(student, [plan(scene, seconds=3) for _ in range(25)], cap=20).answers()
-
-
-@pytest.mark.points(2)
-def test_own_timeouts(student: Student, scene: Scene) -> None:
-    """Each call's timeout starts when it does, and a call that times out gives up its place."""
-    Trial(student, [plan(scene, seconds=7) for _ in range(5)], timeout=10, cap=2).answers()
-    for blocking in KINDS:
-        plans = [plan(scene, "timeout", 900, blocking=blocking) for _ in range(3)]
-        Trial(student, [*plans, plan(scene, seconds=3, blocking=blocking)], 10, 2).answers()
-
-
-@pytest.mark.points(2)
-def test_failures_leave_the_rest(student: Student, scene: Scene) -> None:
-    """A call that fails leaves the other calls alone."""
-    for kind, seconds in [("tool-error", 2), ("unknown-tool", 0), ("bad-args", 0), ("timeout", 90)]:
-        others = [plan(scene, seconds=seconds) for seconds in (1, 5, 3, 4)]
-        Trial(student, [others[0], plan(scene, kind, seconds), *others[1:]], 20, 2).answers()
-
-
-@pytest.mark.points(2)
-def test_defect_stops_the_rest(student: Student, scene: Scene) -> None:
-    """A defect comes out of run_calls at once and unwrapped, and the other calls are stopped."""
-    for others, error in [(2, KeyError), (6, RuntimeError)]:
-        defect = plan(scene, "defect", 2, gives=error(scene.phrase()))
-        plans = [plan(scene, seconds=31 + 10 * n) for n in range(others)]
-        Trial(student, [plans[0], defect, *plans[1:]], cap=3).raises_defect(defect)
-
-
-@pytest.mark.points(2)
-def test_all_calls_cancelled(student: Student, scene: Scene) -> None:
-    """Cancelling run_calls stops every call, and the CancelledError comes through."""
-    plans = [plan(scene, seconds=seconds) for seconds in (1, 30, 40, 50, 60)]
-    Trial(student, plans, cap=2, cancel_at=5).is_cancelled(5)
-
-
-def marker_for(text: str) -> str:
-    return f"\n[cut from {len(text)} characters]"
-
-
-def clips(student: Student, *cases: tuple[str, int]) -> None:
-    for (text, limit), outcome in zip(cases, student.run(clip_each, cases), strict=True):
-        given = f"For a text of {len(text)} characters and limit={limit}, `clip`"
-        marker = marker_for(text)
-        refused = outcome.error and outcome.error.is_a("ValueError")
-        happened = f"{given} {outcome_of(outcome)}. The marker has {len(marker)} characters."
-        if min(len(text), len(marker)) > limit:
-            expect(refused, mistakes.NOT_CUT, f"{happened} That calls for a ValueError.")
-            continue
-        expect(not refused, mistakes.CUT_REFUSED, happened, error=outcome.error)
-        if outcome.error:
-            raise crashed(outcome.error)
-        expect_cut(outcome.value, text, limit, f"{given} returned")
-
-
-def expect_cut(result: Any, text: str, limit: int, given: str) -> None:
-    marker = marker_for(text)
-    expect(isinstance(result, str), WRONG_RETURN_VALUE, f"{given} {show(result)}.")
-    if len(text) <= limit:
-        expect(result == text, mistakes.WRONG_CUT, f"{given} {show(result)}, although it fits.")
-        return
-    expect(len(result) <= limit, mistakes.NOT_CUT, f"{given} {len(result)} characters.")
-    ending = f"{given} a text that ends in {show(result[-40:])}, and not in {marker!r}."
-    expect(result.endswith(marker), mistakes.CUT_UNMARKED, ending)
-    kept, room = result.removesuffix(marker), limit - len(marker)
-    happened = f"{given} {len(kept)} characters and the marker. It should keep the first {room}."
-    expect(kept == text[:room], mistakes.WRONG_CUT, f"{happened} It kept {show(kept, 60)}.")
-
-
-@pytest.mark.points(2)
-def test_clip(student: Student, scene: Scene) -> None:
-    """clip leaves a text that fits alone, and cuts a longer one to the limit, with the marker."""
-    text = " " + " ".join(scene.phrase() for _ in range(5)) + " é\n"
-    long, spaced = text * 200, text + " " * 900
-    limits = (len(text) + 1, len(text), len(text) - 1, scene.random.randrange(40, 60))
-    clips(student, *((text, limit) for limit in limits))
-    clips(student, ("", 50), ("ok", 2), (long, 3000), (spaced, 500))
-
-
-def test_clip_without_room(student: Student, scene: Scene) -> None:
-    """clip raises ValueError only if the marker does not fit."""
-    text = scene.phrase() * 9
-    room = len(marker_for(text))
-    clips(student, (text, room), (text, room - 1), (text, 0))
+    def test_sweep(self, student: Student, scene: Scene, sweep: Sweep) -> None:
+        """clip keeps these rules for any text and any limit."""
+        mixed = ' Caf\u00e9 e\u0301,  \u6e2f\r\n\n\U0001f4e6 "{0}" %s\\n\t<b>.' + "-" * 27
+        judge_cases(student, [clips(mixed, [*range(len(mixed) + 1, 23, -1)])])
+        long = [awkward.long_text(scene, length) for length in (25, 26, 99, 100, 1000)]
+        clipped = long[3] + marker_for(long[4])
+        padded = [
+            " " * 90,
+            long[0] + " " * 90,
+        ]
+        sweep.each(
+            cases.clips_at_edges,
+            text=[
+                *long,
+                clipped,
+                *padded,
+                *awkward.texts(scene)[:2],
+                awkward.long_text(scene, 12_000),
+            ],
+        )

@@ -1,327 +1,273 @@
-"""Runs `run_call` or `run_calls` on slow tools, and judges what happened."""
+"""Judges what `run_call`, `run_calls` and `clip` did, against the exercise's text."""
 
+import inspect
 import math
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-from grader.checking.evidence import outcome_of
+from grader.checking.defects import not_passed_on
+from grader.checking.evidence import difference, outcome_of, quote, quote_call, same
 from grader.checking.loop import mistakes as loop
-from grader.checks import Failed, Scene, Snapshot, Student, compare, crashed, expect, show
-from grader.checks.ex10_async_tools import mistakes
-from grader.checks.ex10_async_tools.scenarios import answer_calls
+from grader.checking.loop.tool_runs import ENDED_BY, why_other_args
+from grader.checks import Failed, Snapshot, compare, crashed, expect
+from grader.checks.ex10_async_tools import mistakes as m
+from grader.checks.ex10_async_tools.scenarios import Invocation, SlowCall, ToolRun, function_maker
 from grader.kit.errors import ToolError
-from grader.kit.messages import Call
-from grader.kit.pictures import count, write_call
+from grader.kit.pictures import count
 
-_INSTANT = 0.25  # times that matter are whole seconds apart
-_LONG = 100  # a cut in a longer text may not show where it is quoted
-
-_ESCAPES = {
-    "tool-error": loop.TOOL_ERROR_ESCAPES,
-    "unknown-tool": loop.UNKNOWN_TOOL_CRASHES,
-    "bad-args": loop.BAD_ARGS_CRASH,
-    "timeout": mistakes.TIMEOUT_ESCAPES,
-}
+_FAILURES = {**ENDED_BY, "timeout": (m.TIMEOUT_ESCAPES, "ran out of time")}
+_NOT_RUN = ("unknown-tool", "bad-args")
 
 
-@dataclass(frozen=True)
-class Plan:
-    """A call, how its tool behaves (see `slow_tools.Job`), and the `kind` of its outcome."""
-
-    call: Call
-    kind: str
-    gives: Any
-    seconds: float
-    blocking: bool
-    parameters: str | None
-
-    @property
-    def runs_tool(self) -> bool:
-        return self.kind not in ("unknown-tool", "bad-args")
-
-    @property
-    def reason(self) -> str:
-        """What the message of a failure must hold."""
-        reasons = {"unknown-tool": self.call["name"], "bad-args": "", "timeout": "timed out"}
-        return str(reasons.get(self.kind, self.gives))
-
-    def __str__(self) -> str:
-        tool = f"{'a blocking' if self.blocking else 'an async'} tool"
-        about = {
-            "unknown-tool": "there is no such tool",
-            "bad-args": f"{tool} whose one parameter is `item`",
-            "tool-error": f"{tool} that raises ToolError",
-            "defect": f"{tool} that raises {type(self.gives).__name__}",
-        }.get(self.kind, f"{tool} that takes {self.seconds:g} s")
-        return f"`{write_call(self.call['name'], self.call['args'])}` ({about})"
+def kind_of(slow: SlowCall, timeout: float) -> str:
+    """What is due for a call: "works", "defect" or one of the four failures."""
+    if slow.call["name"] != slow.tool:
+        return "unknown-tool"
+    try:
+        _signature(slow.parameters).bind(**slow.call["args"])
+    except TypeError:
+        return "bad-args"
+    if slow.seconds > timeout:
+        return "timeout"
+    if isinstance(slow.gives, str):
+        return "works"
+    return "tool-error" if isinstance(slow.gives, ToolError) else "defect"
 
 
-def plan(
-    scene: Scene,
-    kind: str = "works",
-    seconds: float = 0,
-    *,
-    gives: Any = None,
-    blocking: bool = False,
-    args: dict[str, Any] | None = None,
-    parameters: str | None = "any",
-) -> Plan:
-    """A call of a new tool."""
-    if gives is None:
-        gives = ToolError(scene.phrase()) if kind == "tool-error" else scene.phrase()
-    if args is None:
-        args = {"itme" if kind == "bad-args" else "item": scene.number()}
-    parameters = {"unknown-tool": None, "bad-args": "item"}.get(kind, parameters)
-    call = {"name": scene.name(), "args": args, "id": scene.call_id()}
-    return Plan(call, kind, gives, seconds, blocking, parameters)
+@cache
+def _signature(parameters: str) -> inspect.Signature:
+    return inspect.signature(function_maker(parameters, True)(None))
 
 
-def _defeat_sorting(calls: list[Call], key: str) -> None:
-    """Deal out the calls' ids or names again, so that no sort by them gives call order."""
-    old = list(dict.fromkeys(call[key] for call in calls))
-    ordered = sorted(old)
-    new = dict(zip(old, ordered[1:] + ordered[:1], strict=True))
-    for call in calls:
-        call[key] = new[call[key]]
+class Judge:
+    """Holds one invocation to the rules. It leaves open in which order the calls start."""
 
+    def __init__(self, asked: Invocation, seen: Any) -> None:
+        self.asked, self.seen = asked, seen
+        self.function = "`run_call`" if asked.max_parallel is None else "`run_calls`"
+        self.kinds = [kind_of(slow, asked.timeout) for slow in asked.calls]
+        self.failures = [at for at, kind in enumerate(self.kinds) if kind in _FAILURES]
+        self.runs = [ToolRun(**run.fields) for run in seen.runs]
+        self.runs.sort(key=lambda run: (run.start, run.at))
+        self.times_run = Counter(run.at for run in self.runs)
+        self.instant = min(0.25, asked.timeout / 100)
 
-class Trial:
-    """One run: of `run_calls` if there is a `cap`, and otherwise of `run_call`."""
-
-    def __init__(
-        self,
-        student: Student,
-        plans: list[Plan],
-        timeout: float = 500,
-        cap: int | None = None,
-        cancel_at: float | None = None,
-    ) -> None:
-        self.plans, self.timeout, self.cap = plans, timeout, cap
-        self.function = "`run_call`" if cap is None else "`run_calls`"
-        for key in ("id", "name"):
-            _defeat_sorting([planned.call for planned in plans], key)
-        rows = [(p.call, p.gives, p.seconds, p.blocking, p.parameters) for p in plans]
-        self.seen = student.run(answer_calls, rows, timeout, cap, cancel_at)
-        self.runs = sorted(self.seen.runs, key=lambda run: (run.start, run.name))
+    def judge(self) -> None:
         self._tools_are_run_properly()
+        finished = [run for run in self.runs if run.end < math.inf and not run.cancelled]
+        if raised := [run for run in finished if self.kinds[run.at] == "defect"]:
+            self._defect_comes_out(raised)
+        elif self.asked.cancel_at is not None:
+            self._cancellation_comes_out(self.asked.cancel_at)
+        else:
+            self._calls_are_answered()
+        changed = f"{self.function} changed a call, or the list of calls."
+        expect(not self.seen.calls_changed, m.CALLS_MUTATED, changed)
 
-    def answers(self) -> None:
-        """Every call gets the right message, and at the right time."""
-        self._nothing_is_raised()
-        for planned, message in zip(self.plans, self._messages(), strict=True):
-            self._message_is_right(planned, message)
-        for planned in self.plans:
-            if planned.kind == "timeout":
-                self._stops_on_time(planned)
-        if self.cap is not None:
-            self._places_are_used(self.cap)
-        given = "call" if self.cap is None else "calls"
-        changed = f"{self.function} changed the {given} that it was given."
-        expect(not self.seen.calls_changed, mistakes.CALLS_MUTATED, changed)
-
-    def raises_defect(self, defect: Plan) -> None:
-        error = self.seen.error
-        if not self._runs_of(defect):
-            self._nothing_is_raised()
-            raise Failed(loop.CALLS_SKIPPED, f"{defect} was never run.")
-        if not self.seen.same_error:
-            grouped = error is not None and error.is_a("BaseExceptionGroup")
-            did = f"raised another object, {error!r}" if error else self._outcome()
-            mistake = loop.DEFECT_WRAPPED if grouped else loop.DEFECT_SWALLOWED
-            raise Failed(mistake, f"For {defect}, {self.function} {did}.")
-        when = self._runs_of(defect)[0].end
-        expect(
-            self.seen.end < when + _INSTANT,
-            mistakes.DEFECT_HELD_BACK,
-            f"{defect} failed at {when:g} s, and {self.function} raised at {self.seen.end:g} s.",
-        )
-        self._all_stops_at(when, "A defect came out")
-
-    def is_cancelled(self, when: float) -> None:
-        if self.seen.end < when:
-            self.answers()
-        expect(
-            self.seen.cancelled and self.seen.end < when + _INSTANT,
-            mistakes.CANCELLATION_SWALLOWED,
-            f"{self.function} was cancelled at {when:g} s. At {self.seen.end:g} s it "
-            f"{self._outcome()}.",
-        )
-        self._all_stops_at(when, f"{self.function} was cancelled")
-
-    def _outcome(self) -> str:
-        if self.seen.cancelled:
-            return "raised CancelledError"
-        return outcome_of(self.seen)
-
-    def _runs_of(self, planned: Plan) -> list[Any]:
-        return [run for run in self.runs if run.name == planned.call["name"]]
+    def _call(self, at: int) -> str:
+        call = self.asked.calls[at].call
+        return f"`{call['name']}` (call {call['id']!r})"
 
     def _tools_are_run_properly(self) -> None:
         error = self.seen.error
-        expect(
-            not _holds_coroutine(self.seen.value),
-            mistakes.NOT_AWAITED,
-            f"What {self.function} returned holds a coroutine or a task, in place of its result.",
-        )
-        for planned in self.plans:
-            runs = self._runs_of(planned)
-            asked = sum(other.call["name"] == planned.call["name"] for other in self.plans)
-            if planned.blocking and runs and not runs[0].in_thread:
-                if error and error.is_a("TypeError") and not self.seen.same_error:
-                    happened = f"{planned} returned its result, and that was awaited."
-                    raise Failed(mistakes.BLOCKING_TOOL_AWAITED, happened, error=error)
-                happened = f"{planned} ran on the event loop itself, and not in a thread."
-                raise Failed(mistakes.LOOP_BLOCKED, happened)
-            if len(runs) > asked:
-                defect = planned.kind == "defect"
-                mistake = loop.DEFECT_SWALLOWED if defect else loop.TOOL_RUN_TWICE
-                raise Failed(mistake, f"{planned} ran {count(len(runs), 'time')}.")
-            for run in runs:
-                got = f"{planned} was given {show(run.args)}."
-                expect(run.args == planned.call["args"], loop.ARGS_NOT_UNPACKED, got)
+        pending = f"What {self.function} returned holds a coroutine or a task, and not its result."
+        expect(not _holds_coroutine(self.seen.value), m.NOT_AWAITED, pending)
+        for run in self.runs:
+            slow, kind = self.asked.calls[run.at], self.kinds[run.at]
+            if slow.form == "blocking" and not run.in_thread:
+                if error and error.is_a("TypeError") and not error.planted:
+                    happened = f"{self._call(run.at)} returned its result, and that was awaited."
+                    raise Failed(m.BLOCKING_TOOL_AWAITED, happened, error=error)
+                raise Failed(m.LOOP_BLOCKED, f"{self._call(run.at)} did not run in a thread.")
+            if kind in _NOT_RUN:
+                mistake = loop.WRONG_TOOL if kind == "unknown-tool" else m.BAD_ARGS_RUN
+                ran = f"`{quote_call(slow.tool, run.args)}` was run"
+                raise Failed(mistake, f"{self._call(run.at)} {_FAILURES[kind][1]}, and {ran}.")
+            if not same(run.args, args := slow.call["args"]):
+                happened = f"In the arguments that the tool got, {difference(run.args, args)}."
+                raise Failed(why_other_args(run.args, args), happened)
+            if (times := self.times_run[run.at]) > 1:
+                raise Failed(loop.TOOL_RUN_TWICE, f"{self._call(run.at)} ran {times} times.")
 
-    def _nothing_is_raised(self) -> None:
-        error = self.seen.error
-        if error is None and not self.seen.cancelled:
-            return
-        failures = [planned for planned in self.plans if planned.kind in _ESCAPES]
-        if failures:
-            mistake = _ESCAPES[failures[0].kind]
-            if len(failures) < len(self.plans):
-                mistake = mistakes.FAILURE_LOSES_THE_REST
-            happened = f"For {failures[0]}, {self.function} {self._outcome()}."
-            raise Failed(mistake, happened, error=error)
-        if error is None or error.is_a("TimeoutError"):
-            raise Failed(
-                mistakes.TIMEOUT_TOO_EARLY,
-                f"No call needs its {self.timeout:g} s, but {self.function} {self._outcome()}.",
-            )
-        if error.is_a("TypeError") and "positional argument" in error.message and not self.runs:
-            raise Failed(loop.ARGS_NOT_UNPACKED, f"It stopped with {error!r}", error=error)
-        raise crashed(error)
+    def _defect_comes_out(self, raised: list[ToolRun]) -> None:
+        first, error = min(raised, key=lambda run: run.end), self.seen.error
+        defect = self.asked.calls[first.at].gives
+        failed = f"At {first.end:g} s, {self._call(first.at)} raised {defect!r}."
+        if not (error and any(error.is_same_as(self.asked.calls[run.at].gives) for run in raised)):
+            raise not_passed_on(defect, error, f"{failed} {self._ending()}")
+        late = self.seen.end > first.end + self.instant
+        expect(not late, m.DEFECT_HELD_BACK, f"{failed} {self._ending()}")
+        self._all_stops_at(first.end, failed)
 
-    def _messages(self) -> list[Any]:
-        value = self.seen.value
-        messages = [value] if self.cap is None else value
-        returned = f"{self.function} returned {show(value)}."
-        expect(isinstance(messages, list) and value is not None, loop.WRONG_RETURN_VALUE, returned)
-        for message in messages:
-            expect(
-                isinstance(message, dict)
-                and message.get("role") == "tool"
-                and isinstance(message.get("content"), str),
-                loop.MALFORMED_MESSAGE,
-                f"{self.function} gave {show(message)} as a tool message.",
-            )
-        wanted = [planned.call["id"] for planned in self.plans]
-        ids = [str(message.get("tool_call_id")) for message in messages]
-        if ids == wanted:
-            return list(messages)
-        drawn = compare("The ids of the results", wanted, ids)
-        expect(set(ids) <= set(wanted), loop.WRONG_CALL_ID, "A result has no call's id.", drawn)
-        if sorted(ids) != sorted(wanted):
-            failing = any(planned.kind != "works" for planned in self.plans)
-            mistake = mistakes.FAILURE_LOSES_THE_REST if failing else loop.CALLS_SKIPPED
-            happened = f"{count(len(wanted), 'call')} got {count(len(ids), 'result')}."
-            raise Failed(mistake, happened, drawn)
-        ends = {p.call["id"]: run.end for p in self.plans for run in self._runs_of(p)}
-        times = [ends[id] for id in ids if ends.get(id) is not None]
-        if len(set(times)) > 1 and times == sorted(times):
-            happened = f"The results are from {', '.join(f'{t:g} s' for t in times)}, in turn."
-            raise Failed(mistakes.COMPLETION_ORDER, happened, drawn)
-        raise Failed(mistakes.CALLS_OUT_OF_ORDER, "The results are not in call order.", drawn)
+    def _cancellation_comes_out(self, when: float) -> None:
+        error, end = self.seen.error, self.seen.end
+        if end is not None and end < when:
+            self._calls_are_answered()
+        event = f"{self.function} was cancelled at {when:g} s."
+        if not (error and error.is_a("CancelledError") and end < when + self.instant):
+            raise Failed(m.CANCELLATION_SWALLOWED, f"{event} {self._ending()}")
+        self._all_stops_at(when, event)
 
-    def _message_is_right(self, planned: Plan, message: dict[str, Any]) -> None:
-        content, flagged = message["content"], message.get("is_error")
-        runs = self._runs_of(planned)
-        got = f"For {planned}, the message is {show(message, 200)}."
-        if planned.kind == "works" and flagged:
-            if "timed out" in content.lower():
-                happened = f"The timeout is {self.timeout:g} s. {got}"
-                raise Failed(mistakes.TIMEOUT_TOO_EARLY, happened)
-            failing = any(other.kind != "works" for other in self.plans)
-            mistake = loop.SUCCESS_MARKED_ERROR if runs else loop.GOOD_ARGS_REJECTED
-            raise Failed(mistakes.FAILURE_LOSES_THE_REST if failing else mistake, got)
-        if planned.kind == "works":
-            expect("<coroutine" not in content, mistakes.NOT_AWAITED, got)
-            expect(runs, loop.CALLS_SKIPPED, f"{planned} was never run.")
-            wanted = f"{got} The tool returned {show(planned.gives)}."
-            expect(content == planned.gives, loop.WRONG_RETURN_VALUE, wanted)
-            return
-        if planned.kind == "timeout":
-            late = f"The timeout is {self.timeout:g} s. {got}"
-            expect(content != planned.gives, mistakes.TIMEOUT_IGNORED, late)
-            content = content.lower()
-        needs = f'It needs `"is_error": True`, and {show(planned.reason)} in its content.'
-        if flagged is True and len(planned.reason) > _LONG:
-            needs = f"Its content should hold all {len(planned.reason)} characters of the error."
-        if not planned.reason:
-            needs = 'It needs `"is_error": True`, and some content.'
-        told = flagged is True and content and planned.reason in content
-        expect(told, loop.ERROR_NOT_REPORTED, f"{got} {needs}")
-
-    def _stops_on_time(self, planned: Plan) -> None:
-        runs = self._runs_of(planned)
-        expect(runs, mistakes.TIMEOUT_TOO_EARLY, f"{planned} timed out, and was never started.")
-        run = runs[0]
-        due = run.start + self.timeout
-        given = f"{planned} started at {run.start:g} s, with a timeout of {self.timeout:g} s."
-        if self.cap is None:
-            end, happened = self.seen.end, f"{given} Its message came at {self.seen.end:g} s."
-            expect(end > due - _INSTANT, mistakes.TIMEOUT_TOO_EARLY, happened)
-            waited = planned.blocking and run.end is not None and end > run.end - _INSTANT
-            mistake = mistakes.LOOP_BLOCKED if waited else mistakes.TIMEOUT_IGNORED
-            expect(end < due + _INSTANT, mistake, happened)
-        if not planned.blocking:
-            happened = f"{given} It {_fate(run)}."
-            expect(run.ending == "cancelled", mistakes.TOOLS_LEFT_RUNNING, happened)
-            expect(run.end > due - _INSTANT, mistakes.TIMEOUT_TOO_EARLY, happened)
-            expect(run.end < due + _INSTANT, mistakes.TIMEOUT_IGNORED, happened)
-
-    def _places_are_used(self, cap: int) -> None:
-        """Judged at each moment, so that the order in which calls start does not matter."""
-        wanted = sum(planned.runs_tool for planned in self.plans)
-        happened = f"{count(wanted, 'call')} should run a tool, and {len(self.runs)} did."
-        expect(len(self.runs) == wanted, loop.CALLS_SKIPPED, happened)
-        spans = [(r.start, min(r.end or r.start, r.start + self.timeout)) for r in self.runs]
-        moments = sorted({0, *(time for span in spans for time in span)})
-        running = [sum(start <= at + _INSTANT < end for start, end in spans) for at in moments]
-        waiting = [sum(at + _INSTANT < start for start, _ in spans) for at in moments]
-        allowed = [min(cap, a + b) for a, b in zip(running, waiting, strict=True)]
-        if running != allowed:
-            lines = [
-                [f"at {at:g} s: {count(n, 'call')}" for at, n in zip(moments, numbers, strict=True)]
-                for numbers in (allowed, running)
-            ]
-            drawn = compare("Calls running", *lines)
-            at = drawn.differs_at
-            mistake = mistakes.CAP_IGNORED if max(running) > cap else mistakes.PLACES_LEFT_IDLE
-            raise Failed(
-                mistakes.NOT_CONCURRENT if max(running) == 1 < cap else mistake,
-                f"With max_parallel={cap}, at {moments[at]:g} s it had "
-                f"{count(running[at], 'call')} running and {waiting[at]} waiting.",
-                drawn,
-            )
-        late = f"The last call was over at {moments[-1]:g} s, and {self.function} returned at"
-        on_time = self.seen.end < moments[-1] + _INSTANT
-        expect(on_time, mistakes.TIMEOUT_IGNORED, f"{late} {self.seen.end:g} s.")
+    def _ending(self) -> str:
+        if self.seen.end is None:
+            return f"{self.function} never ended."
+        return f"At {self.seen.end:g} s, {self.function} {outcome_of(self.seen)}."
 
     def _all_stops_at(self, when: float, event: str) -> None:
         for run in self.runs:
-            expect(
-                (run.start if run.in_thread else run.end or math.inf) < when + _INSTANT,
-                mistakes.TOOLS_LEFT_RUNNING,
-                f"{event} at {when:g} s. `{run.name}` started at {run.start:g} s, and "
-                f"{_fate(run)}.",
+            blocks = self.asked.calls[run.at].form == "blocking"
+            if (run.start if blocks else run.end) > when + self.instant:
+                raise Failed(m.TOOLS_LEFT_RUNNING, f"{event} {self._story(run)}")
+        self._times_are_kept(until=when)
+
+    def _story(self, run: ToolRun) -> str:
+        fate = "was cancelled" if run.cancelled else "ran on to its end"
+        return f"{self._call(run.at)} started at {run.start:g} s, and {fate} at {run.end:g} s."
+
+    def _calls_are_answered(self) -> None:
+        if self.seen.error:
+            raise self._why_raised(self.seen.error)
+        if self.seen.end is None:
+            self._times_are_kept()
+            raise Failed(None, self._ending())
+        calls, unanswered = self.asked.calls, list(range(len(self.kinds)))
+        requests = [(slow.call["name"], slow.call["args"]) for slow in calls]
+        for request, message in zip(requests, self._messages(), strict=True):
+            # Identical calls may start in any order, and so may trade their results.
+            alike = [at for at in unanswered if requests[at] == request]
+            at = next((at for at in alike if calls[at].gives == message["content"]), alike[0])
+            unanswered.remove(at)
+            self._message_is_right(at, message)
+        due = sum(kind not in _NOT_RUN for kind in self.kinds)
+        happened = f"{count(due, 'call')} should run a tool, and {len(self.runs)} did."
+        expect(len(self.runs) == due, loop.CALLS_SKIPPED, happened)
+        last = self._times_are_kept()
+        if abs(self.seen.end - last) > self.instant and "timeout" in self.kinds:
+            early = self.seen.end < last
+            mistake = m.TIMEOUT_TOO_EARLY if early else m.TIMEOUT_MESSAGE_LATE
+            raise Failed(mistake, f"The last call is over at {last:g} s. {self._ending()}")
+
+    def _why_raised(self, error: Any) -> Failed:
+        if error.planted and not error.is_a("ToolError"):
+            return Failed(m.TIMEOUT_IGNORED, f"A tool ran past its timeout. {self._ending()}")
+        if self.failures:
+            alone = len(self.kinds) == 1
+            mistake, fault = _FAILURES[self.kinds[at := self.failures[0]]]
+            happened = f"{self._call(at)} {fault}. {self._ending()}"
+            return Failed(mistake if alone else m.FAILURE_LOSES_THE_REST, happened, error=error)
+        if error.is_a("TimeoutError"):
+            return Failed(m.TIMEOUT_TOO_EARLY, f"No call needs all of its time. {self._ending()}")
+        tools = tuple(f"{slow.tool}()" for slow in self.asked.calls)
+        in_call = error.is_a("TypeError") and error.message.startswith(tools)
+        if in_call and not self.runs:
+            mistake = loop.ARGS_NOT_UNPACKED if " takes " in error.message else loop.ARGS_CHANGED
+            return Failed(
+                mistake, "The arguments fit the tool, and calling it failed.", error=error
             )
+        return crashed(error)
 
+    def _messages(self) -> list[Any]:
+        value = self.seen.value
+        messages = [value] if self.asked.max_parallel is None else value
+        if value is None or not isinstance(messages, list):
+            raise Failed(loop.WRONG_RETURN_VALUE, f"{self.function} returned {quote(value)}.")
+        if self.seen.is_tuple:
+            raise Failed(loop.WRONG_RETURN_VALUE, f"{self.function} returned a tuple.")
+        lost = m.FAILURE_LOSES_THE_REST if self.failures else loop.CALLS_SKIPPED
+        for message in messages:
+            has_role = isinstance(message, dict) and message.get("role") == "tool"
+            if not (has_role and isinstance(message.get("content"), str)):
+                mistake = lost if message is None else loop.MALFORMED_MESSAGE
+                raise Failed(mistake, f"{self.function} gave {quote(message)} as a tool message.")
+        wanted = [repr(slow.call["id"]) for slow in self.asked.calls]
+        ids = [repr(message.get("tool_call_id")) for message in messages]
+        if ids == wanted:
+            return messages
+        drawn = compare("The ids of the results", wanted, ids)
+        if len(ids) != len(wanted):
+            happened = f"{count(len(wanted), 'call')} got {count(len(ids), 'result')}."
+            raise Failed(lost if len(ids) < len(wanted) else loop.EXTRA_MESSAGES, happened, drawn)
+        expect(set(ids) == set(wanted), loop.WRONG_CALL_ID, "A call's id is on no result.", drawn)
+        ends = {wanted[run.at]: run.end for run in self.runs}
+        times = [ends[id] for id in ids if id in ends]
+        if len(set(times)) > 1 and times == sorted(times) and not self.failures:
+            happened = f"The results are from {', '.join(f'{t:g} s' for t in times)}, in turn."
+            raise Failed(m.COMPLETION_ORDER, happened, drawn)
+        raise Failed(m.CALLS_OUT_OF_ORDER, "The results are not in call order.", drawn)
 
-def _fate(run: Any) -> str:
-    if run.end is None:
-        return "never ended"
-    return (
-        f"{'was cancelled' if run.ending == 'cancelled' else 'ran on to its end'} at {run.end:g} s"
-    )
+    def _message_is_right(self, at: int, message: dict[str, Any]) -> None:
+        slow, kind = self.asked.calls[at], self.kinds[at]
+        content, flagged, ran = message["content"], message.get("is_error"), self.times_run[at]
+        reasons = {"unknown-tool": slow.call["name"], "bad-args": "", "timeout": "timed out"}
+        due = str(reasons.get(kind, slow.gives))
+        timed_out = flagged and "timed out" in content.lower()
+        if kind == "works" and not flagged and content == due:
+            return
+        if kind == "timeout":
+            told = timed_out and ran
+        else:
+            told = content if kind == "bad-args" else due in content
+        if kind in _FAILURES and flagged is True and told:
+            return
+        got = f"For {self._call(at)}, the message is {quote(message)}."
+        if timed_out and (not ran or (kind != "timeout" and due not in content)):
+            fact = f"needs only {slow.seconds:g} s" if ran else "was never started"
+            raise Failed(m.TIMEOUT_TOO_EARLY, f"{got} Its tool {fact}.")
+        expect(kind != "timeout" or content != slow.gives, m.TIMEOUT_IGNORED, got)
+        if flagged and self.failures not in ([], [at]) and (kind == "works" or not ran):
+            raise Failed(m.FAILURE_LOSES_THE_REST, got)
+        if kind in _FAILURES:
+            needs = f"{quote(due)} in its content" if due else "a content that says why"
+            raise Failed(
+                loop.ERROR_NOT_REPORTED, f'{got} It needs `"is_error": True`, and {needs}.'
+            )
+        expect(not flagged, loop.SUCCESS_MARKED_ERROR if ran else loop.GOOD_ARGS_REJECTED, got)
+        expect(ran, loop.CALLS_SKIPPED, f"{got} Its tool was not run for this call.")
+        happened = f"{self._call(at)} has the wrong content: {difference(content, due)}."
+        raise Failed(m.CONTENT_CHANGED, happened)
+
+    def _times_are_kept(self, until: float = math.inf) -> float:
+        """Judge the timeouts and the places, up to `until`. Returns when the last call is over."""
+        timeout, instant = self.asked.timeout, self.instant
+        for run in self.runs:
+            due = min(run.start + timeout, until)
+            if run.cancelled and run.end < due - instant:
+                raise Failed(m.TIMEOUT_TOO_EARLY, self._story(run))
+            if self.asked.calls[run.at].form != "blocking" and run.end > due + instant:
+                mistake = m.TIMEOUT_IGNORED if run.cancelled else m.TOOLS_LEFT_RUNNING
+                raise Failed(mistake, f"{self._story(run)} Its time was up at {due:g} s.")
+        spans = [(run.start, min(run.end, run.start + timeout)) for run in self.runs]
+        moments = sorted({0, *(time for span in spans for time in span)})
+        if self.asked.max_parallel:
+            before = [moment for moment in moments if moment < until - instant]
+            self._places_are_used(self.asked.max_parallel, spans, before)
+        return moments[-1]
+
+    def _places_are_used(
+        self, cap: int, spans: list[tuple[float, float]], moments: list[float]
+    ) -> None:
+        calls = sum(kind not in _NOT_RUN for kind in self.kinds)
+        begun = [sum(start <= at + self.instant for start, _ in spans) for at in moments]
+        over = [sum(end <= at + self.instant for _, end in spans) for at in moments]
+        running = [started - ended for started, ended in zip(begun, over, strict=True)]
+        due = [min(cap, calls - ended) for ended in over]
+        if running == due:
+            return
+        lines = [
+            [f"at {at:g} s: {count(n, 'call')}" for at, n in zip(moments, numbers, strict=True)]
+            for numbers in (due, running)
+        ]
+        drawn = compare("Calls running", *lines)
+        at = drawn.differs_at
+        mistake = m.CAP_IGNORED if running[at] > cap else m.PLACES_LEFT_IDLE
+        raise Failed(
+            m.NOT_CONCURRENT if max(running) == 1 < due[0] and not self.failures else mistake,
+            f"With max_parallel={cap}, at {moments[at]:g} s it had "
+            f"{count(running[at], 'call')} running and {calls - begun[at]} waiting.",
+            drawn,
+        )
 
 
 def _holds_coroutine(value: Any) -> bool:
@@ -329,5 +275,37 @@ def _holds_coroutine(value: Any) -> bool:
         return any(map(_holds_coroutine, value))
     if isinstance(value, dict):
         return _holds_coroutine(value.get("content"))
-    pending = ("coroutine", "Task", "Future", "_GatheringFuture")
-    return isinstance(value, Snapshot) and value.type_name in pending
+    if isinstance(value, Snapshot):
+        return value.type_name in ("coroutine", "Task", "Future", "_GatheringFuture")
+    return isinstance(value, str) and value.startswith("<coroutine")
+
+
+def marker_for(text: str) -> str:
+    return f"\n[cut from {len(text)} characters]"
+
+
+def judge_clips(text: str, limits: Sequence[int], attempts: list[Any]) -> None:
+    for limit, attempt in zip(limits, attempts, strict=True):
+        if failed := _why_clip_is_wrong(text, limit, attempt):
+            failed.given = f"clip({quote(text)}, {limit})"
+            raise failed
+
+
+def _why_clip_is_wrong(text: str, limit: int, attempt: Any) -> Failed | None:
+    marker, result, error = marker_for(text), attempt.value, attempt.error
+    refused, room = error and error.is_a("ValueError"), limit - len(marker)
+    due = text if len(text) <= limit else text[:room] + marker if room >= 0 else None
+    if refused if due is None else result == due:
+        return None
+    did = f"`clip` {outcome_of(attempt)}."
+    if due is None:
+        return Failed(m.CUT_NOT_REFUSED, f"{did} The marker alone has {len(marker)} characters.")
+    if refused:
+        return Failed(m.CUT_REFUSED, f"{did} It should return {quote(due)}.", error=error)
+    if error or not isinstance(result, str):
+        return crashed(error) if error else Failed(loop.WRONG_RETURN_VALUE, did)
+    if len(result) > limit:
+        return Failed(m.NOT_CUT, f"{did} That is {len(result) - limit} more than the limit.")
+    if due != text and not result.endswith(marker):
+        return Failed(m.CUT_UNMARKED, f"The result ends in {result[-40:]!r}, not in {marker!r}.")
+    return Failed(m.WRONG_CUT, f"The result is not what is due: {difference(result, due)}.")

@@ -21,13 +21,19 @@ LOOP_BLOCKED = Mistake(
     "event-loop-blocked",
     "A blocking tool holds up the event loop",
     "Until it returns nothing else moves: no other call, no timeout, and no other user's run.",
-    "Where does a plain tool run? Leaving a `with` block of an executor also waits for its thread.",
+    "Where does a plain tool run? Do you hand the thread a function, or call it yourself?",
 )
 TIMEOUT_IGNORED = Mistake(
     "timeout-ignored",
     "A slow call is not stopped at its timeout",
     "One server that never answers would hang the whole run, and a step limit cannot help.",
-    "Is every way of running a tool under the timeout, the thread included?",
+    "Is `timeout` used as it is, and round every way of running a tool, the thread included?",
+)
+TIMEOUT_MESSAGE_LATE = Mistake(
+    "timeout-message-late",
+    "The message about a timeout comes after the timeout",
+    "The model could have tried something else by then.",
+    "Is `timeout` used as it is? Does anything wait afterwards, as an executor's `with` does?",
 )
 TIMEOUT_ESCAPES = Mistake(
     "timeout-escapes",
@@ -38,14 +44,14 @@ TIMEOUT_ESCAPES = Mistake(
 TIMEOUT_TOO_EARLY = Mistake(
     "timeout-too-early",
     "A call is given less than its timeout",
-    "A healthy tool is reported as slow, only because other calls were ahead of it.",
-    "When does a call's clock start: when it gets its place, or before? Is the clock its own?",
+    "A healthy tool is reported as slow, and its work is thrown away.",
+    "Is `timeout` used as it is? Has each call its own clock, which starts when the call does?",
 )
 CANCELLATION_SWALLOWED = Mistake(
     "cancellation-swallowed",
     "A cancellation does not get through",
     "The user pressed Stop, and the agent goes on working and spending.",
-    "Can one of your `except` clauses catch `CancelledError`, or a `finally` hold it up?",
+    "Can an `except` clause catch `CancelledError`, or a `finally` or a `with` hold it up?",
 )
 TOOLS_LEFT_RUNNING = Mistake(
     "tools-left-running",
@@ -69,7 +75,7 @@ PLACES_LEFT_IDLE = Mistake(
     "places-left-idle",
     "A call waits although there is a free place",
     "One slow call then keeps all the later ones waiting.",
-    "When a call ends, well or badly, what lets the next one start? Must it wait for a batch?",
+    "How many places are there? When a call ends, well or badly, what lets the next one start?",
 )
 COMPLETION_ORDER = Mistake(
     "results-in-completion-order",
@@ -88,7 +94,25 @@ DEFECT_HELD_BACK = Mistake(
     "defect-held-back",
     "A defect waits until the other calls have finished",
     "The run is lost already, and its tools go on acting on the world.",
-    "Does your code hear of an exception when it happens, or only when it reaches that task?",
+    "Does your code hear of an exception when it happens? What does it wait for after that?",
+)
+CONTENT_CHANGED = Mistake(
+    "content-is-not-the-result",
+    "A message does not hold its tool's result as it was",
+    "The message is all that the model learns of the call. Spaces and an empty text count too.",
+    "Follow the result from the tool to the message. Is it cut, tidied or replaced on the way?",
+)
+BAD_ARGS_RUN = Mistake(
+    "bad-args-run",
+    "A tool runs although the arguments do not fit it",
+    "The tool does something else than was asked, and the model never learns of its slip.",
+    "Do you test the arguments as the model sent them, or drop, add or rename some first?",
+)
+STATE_SHARED = Mistake(
+    "runs-share-state",
+    "One run affects another",
+    "Names and ids come back, in a later reply or another user's run, and mean something else.",
+    "What outlives one call of your function? Look for a global, a cache or a default argument.",
 )
 NOT_CUT = Mistake(
     "result-too-long",
@@ -106,13 +130,19 @@ WRONG_CUT = Mistake(
     "wrong-part-cut",
     "Text is lost that should have been kept",
     "Whatever is cut, the model never sees. It should lose no more than it must.",
-    "Try a text of exactly `limit` characters, and then one that is a character longer.",
+    "Try the input shown. Is anything but the end cut off, or changed? Do you count characters?",
 )
 CUT_REFUSED = Mistake(
     "good-limit-refused",
     "ValueError is raised for a limit that can be met",
     "A text that fits needs no marker, and a marker that just fits needs no text in front of it.",
     "Which do you test first, the text or the marker? Is it `>` or `>=`?",
+)
+CUT_NOT_REFUSED = Mistake(
+    "small-limit-accepted",
+    "No ValueError is raised for a limit that leaves no room for the marker",
+    "Any result would then be too long, or would pass for the whole text.",
+    "Where do you compare the marker's length with `limit`, and what do you raise?",
 )
 CALLS_MUTATED = replace(
     loop.MESSAGES_MUTATED,
@@ -126,12 +156,16 @@ PRECEDENCE = (
     NOT_AWAITED,
     BLOCKING_TOOL_AWAITED,
     loop.ARGS_NOT_UNPACKED,
+    loop.ARGS_CHANGED,
     LOOP_BLOCKED,
+    loop.WRONG_TOOL,
+    BAD_ARGS_RUN,
     loop.TOOL_RUN_TWICE,
     loop.MALFORMED_MESSAGE,
     loop.WRONG_CALL_ID,
     loop.GOOD_ARGS_REJECTED,
     loop.SUCCESS_MARKED_ERROR,
+    CONTENT_CHANGED,
     loop.TOOL_ERROR_ESCAPES,
     loop.UNKNOWN_TOOL_CRASHES,
     loop.BAD_ARGS_CRASH,
@@ -141,21 +175,26 @@ PRECEDENCE = (
     CAP_IGNORED,
     TIMEOUT_TOO_EARLY,
     TIMEOUT_IGNORED,
+    TIMEOUT_MESSAGE_LATE,
     COMPLETION_ORDER,
     CALLS_OUT_OF_ORDER,
     loop.CALLS_SKIPPED,
+    loop.EXTRA_MESSAGES,
     FAILURE_LOSES_THE_REST,
     PLACES_LEFT_IDLE,
     loop.DEFECT_SWALLOWED,
     loop.DEFECT_WRAPPED,
+    loop.DEFECT_REPLACED,
     CANCELLATION_SWALLOWED,
     DEFECT_HELD_BACK,
     TOOLS_LEFT_RUNNING,
     CALLS_MUTATED,
+    STATE_SHARED,
     CRASH,
-    CUT_REFUSED,
     NOT_CUT,
     CUT_UNMARKED,
     WRONG_CUT,
+    CUT_REFUSED,
+    CUT_NOT_REFUSED,
     loop.WRONG_RETURN_VALUE,
 )
