@@ -24,7 +24,7 @@ from grader.report.wording import standing
 from grader.submission.cells import Cell, Submission, Unreadable
 from grader.submission.definitions import source_of
 from grader.submission.names import exercise_typed
-from grader.submission.read import own_modules, read_submission
+from grader.submission.read import read_submission, with_own_files
 
 
 class CheckServer:
@@ -58,11 +58,10 @@ class CheckServer:
         notebook: str | None,
     ) -> dict[str, Any]:
         history = tuple(Cell(label, "code", source) for label, source in cells)
-        modules = own_modules(history, Path(cwd, "notebook"), self._course.limits.notebook_mb)
-        submission = Submission(history, modules, objects)
+        running = Path(cwd, Path(notebook or "unsaved.ipynb").name)
+        submission = replace(with_own_files(history, running), objects=objects)
         report = self._grader.grade(exercise, submission, new_seed() if seed is None else seed)
-        running = Path(cwd, Path(notebook).name) if notebook else None
-        saved = self._grade_saved(exercise, running if running and running.is_file() else None)
+        saved = self._grade_saved(exercise, running if running.is_file() else None)
         if saved and (saved[1].status, saved[1].score) != (report.status, report.score):
             report = replace(report, notes=[_saved_differs(saved[1]), *report.notes])
         footer = next_after(self._course, report, f'`hint("{exercise}")`')
@@ -99,7 +98,8 @@ class CheckServer:
             submission = read_submission(path, self._course.limits.notebook_mb)
         except (UsageError, Unreadable):
             return None
-        if exercise not in self._saved or self._saved[exercise][0] != submission:
+        known = self._saved.get(exercise)
+        if not known or known[0] != submission or not known[1].may_be_kept:
             report = self._grader.grade(exercise, submission, new_seed())
             self._saved[exercise] = submission, replace(report, file=path.name)
         return self._saved[exercise]

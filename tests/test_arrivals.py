@@ -72,6 +72,22 @@ def test_an_unreadable_file_is_refused_with_its_cause(tmp_path, cause, text):
         read_submission(path)
 
 
+@pytest.mark.parametrize(
+    ("start", "encoding"),
+    [
+        ("größe = '€'", "cp1252"),
+        ("# coding: koi8-r\nлиния = 'Привет'", "koi8-r"),
+        ("# -*- coding: shift_jis -*-\nx = '表示'", "shift_jis"),
+        ("x = '<meta charset=iso-8859-1> é港'", "utf-8"),
+        ("é = 1", "utf-8-sig"),
+        ("é = '港'", "utf-16"),
+    ],
+)
+def test_a_script_is_read_in_its_own_encoding(tmp_path, start, encoding):
+    (tmp_path / "answer.py").write_bytes((start + LOOP).encode(encoding))
+    assert [cell.source for cell in read_submission(tmp_path / "answer.py").cells] == [start + LOOP]
+
+
 def test_a_file_over_the_limit_is_refused(tmp_path):
     with pytest.raises(Unreadable, match=r"limit of 0\.0001 MB"):
         read_submission(write_notebook(tmp_path / "big.ipynb", LOOP), largest_mb=0.0001)
@@ -96,7 +112,7 @@ assert text.count("\\n%time") == text.count("\\n!not") == 1 and rest == 3 and di
         ("%%time\n" + LOOP, "%%time"),
         ("%%capture out\n%%time\n" + LOOP, "%%capture"),
         ("!pip install it's \\\n  more\n%matplotlib inline\nfiles = !ls\nlen?\n" + LOOP, "!pip"),
-        ("if True:\n    %cd ..\n%time ready = 1\nassert ready\n" + LOOP, "%cd"),
+        ("if True:\n    %ls ..\n%time ready = 1\nassert ready\n" + LOOP, "%ls"),
         ("%pwd\n" + IN_PYTHON + LOOP, "%pwd"),
         (IN_PYTHON + LOOP, None),
         ("import asyncio\nawait asyncio.sleep(3)\ndisplay(1)\ncheck('exercise-3')\n" + LOOP, None),
@@ -137,7 +153,7 @@ def test_a_copied_stub_does_not_undo_an_answer_but_a_second_answer_does():
         ([("raw", LOOP)], "failed", "answer-in-markdown"),
         ([STUB, edit(LOOP, "run_agent", "run_agents")], "failed", "misspelt-function"),
         ([STUB, edit(LOOP, "max_steps):", "max_steps)")], "failed", "syntax-error"),
-        (["import not_installed" + LOOP], "failed", "answer-cell-failed"),
+        (["@not_defined" + LOOP], "failed", "answer-cell-failed"),
         ([STUB, "from left_at_home import run_agent"], "failed", "answer-cell-failed"),
         (["run_agent = make_loop()"], "failed", "answer-cell-failed"),
         ([edit(LOOP, START, START + "    raise NotImplementedError\n")], "failed", "not-written"),

@@ -32,7 +32,7 @@ def starting_with(*lines):
     [
         ("while True: pass", "endless-loop", "0.5 s of processor time"),
         ("while True: print('again')", "endless-loop", "0.5 s of processor time"),
-        ("while True: time.sleep(0.5)", "endless-loop", "time limit of 10 s"),
+        ("while True: time.sleep(0.5)", "endless-loop", "slept 100,000 times"),
         ("sys.exit(0)", "exits-process", "sys.exit()"),
         ("os._exit(0)", "exits-process", "os._exit()"),
         ("input('Go on?')", "asks-for-input", "input()"),
@@ -45,7 +45,7 @@ def starting_with(*lines):
     ],
 )
 def test_an_unruly_answer_fails_with_a_plain_message(line, mistake, says):
-    limits = QUICK if "while" in line else {}
+    limits = QUICK if "while" in line and "sleep" not in line else {}
     report = grade_cells("import os, sys, time", starting_with(line), **limits)
     assert (report.status, report.score, report.mistake) == ("failed", 0, mistake)
     assert says in report.diagnosis.happened
@@ -111,7 +111,7 @@ def test_marks_earned_before_the_submission_limit_stand():
     "scratch",
     [
         "while True: pass",
-        "import time; time.sleep(1000)",
+        "import time\nwhile True: time.sleep(1)",
         "import os; os._exit(0)",
         "raise SystemExit",
         "name = input()",

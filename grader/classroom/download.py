@@ -15,6 +15,7 @@ from typing import IO, Literal, Protocol
 from grader.classroom.results import Unplaced
 from grader.course.course import UsageError
 from grader.course.limits import Limits
+from grader.submission.own_files import is_link
 
 Kind = Literal["file", "folder", "link", "other"]
 
@@ -106,14 +107,9 @@ class _OnDisk:
 
 
 def _kind_on_disk(entry: os.DirEntry[str]) -> Kind:
-    if entry.is_symlink() or (os.name == "nt" and _is_junction(entry)):
+    if is_link(entry):
         return "link"
     return "folder" if entry.is_dir() else "file" if entry.is_file() else "other"
-
-
-def _is_junction(entry: os.DirEntry[str]) -> bool:
-    tag = getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0)
-    return tag == getattr(stat, "IO_REPARSE_TAG_MOUNT_POINT", None)
 
 
 class _ZipFolder:

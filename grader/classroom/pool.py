@@ -159,11 +159,11 @@ class Pool:
                 if job.task is None:
                     raise (UsageError if self._plan.private else GraderFault)(message)
             elif isinstance(message, Marked):
-                self._assign(job)
+                yield from self._assign(job)
                 yield message
             else:
                 self.exercises, self._false_starts = message, 0
-                self._assign(job)
+                yield from self._assign(job)
 
     def _start(self, core: int | None) -> None:
         self._jobs.append(_Job(self._scratch, self._inbox, core))
@@ -177,16 +177,25 @@ class Pool:
             with contextlib.suppress(queue.Empty):
                 return self._inbox.get(timeout=0.5)
 
-    def _assign(self, job: _Job) -> None:
-        shutil.rmtree(job.copies, ignore_errors=True)
+    def _assign(self, job: _Job) -> Iterator[Marked]:
+        """Hand the job its next student. Yields those whose files cannot be copied."""
         job.task, job.deadline = None, float("inf")
-        if self._waiting:
-            hand_in, _ = job.task = self._waiting.popleft()
-            limits = self._plan.course.limits
-            staged = stage(hand_in, job.copies, limits)
-            most = min(len(staged.files) or 1, len(self._plan.asked or self._plan.course.checks))
-            job.deadline = time.monotonic() + most * (limits.submission_seconds + _SPARE_SECONDS)
-            job.send((staged, self._known(hand_in.person)))
+        course = self._plan.course
+        while True:
+            shutil.rmtree(job.copies, ignore_errors=True)
+            if not self._waiting:
+                return
+            hand_in, _ = task = self._waiting.popleft()
+            try:
+                staged = stage(hand_in, job.copies, course)
+                break
+            except OSError as error:
+                fault = f"The student's files cannot be copied to the temporary folder: {error}."
+                yield Marked(StudentResult(hand_in.person, fault=fault))
+        most = min(len(staged.files) or 1, len(self._plan.asked or course.checks))
+        seconds = most * (2 * course.limits.submission_seconds + _SPARE_SECONDS)
+        job.task, job.deadline = task, time.monotonic() + seconds
+        job.send((staged, self._known(hand_in.person)))
 
     def _replace(self, job: _Job) -> Iterator[Marked]:
         self._jobs.remove(job)

@@ -1,27 +1,32 @@
-"""Copies one student's notebooks and scripts to a scratch folder, under names that are safe.
+"""Copies one student's files to a scratch folder, under names that are safe.
 
 No path from a download is ever used as it stands, and what is hashed is what is graded.
 """
 
+import contextlib
 import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.classroom.download import DAMAGE, Entry
 from grader.classroom.results import Person, Unplaced
 from grader.classroom.roster import HandIn, is_code
-from grader.course.limits import Limits
+from grader.course.course import Course
 from grader.report.text import safe_file_name
+from grader.submission import own_files
+from grader.submission.names import exercise_in_file_name
+from grader.submission.own_files import DEEPEST, is_named, words_in
 
-_MOST_FILES = 300
-_DEEPEST = 10
-_NOT_WORK = {"lessons", "site-packages", "node_modules"}
-_COURSES_OWN = {"checks", "grader", "tests", "docs", "benchmarks"}
+_MOST_CODE_FILES = 300
 _LINK = "It is a link, and links are not followed. Hand in the file itself."
+_COURSE_FILE = re.compile(r"LICENSE|.*\.(md|toml|txt|lock)")
+
+Found = tuple[tuple[str, ...], Entry]
+"""An entry, and the parts of the student's path for it."""
 
 
 @dataclass(frozen=True)
@@ -33,64 +38,102 @@ class StagedFile:
     sha256: str | None = None
     problem: str = ""
 
+    def is_among(self, paths: Collection[Path]) -> bool:
+        return self.path in paths or first_sent_as(self.path) in paths
+
 
 @dataclass
 class Staged:
+    """`files` are the notebooks and scripts, and `others` what their code may open."""
+
     person: Person
     files: list[StagedFile] = field(default_factory=list)
+    others: list[StagedFile] = field(default_factory=list)
     unplaced: list[Unplaced] = field(default_factory=list)
 
 
-def stage(hand_in: HandIn, folder: Path, limits: Limits) -> Staged:
+def stage(hand_in: HandIn, folder: Path, course: Course) -> Staged:
     staged = Staged(hand_in.person)
     found = [
         file
         for name, entry in hand_in.entries
-        for file in _code_files((name,) if name else (), entry, staged.unplaced)
+        for file in _files((name,) if name else (), entry, staged.unplaced)
     ]
-    found.sort(key=lambda file: (file[0][-1].lower().endswith(".py"), len(file[0])))
-    room = 5 * limits.notebook_mb * 2**20
-    places: dict[tuple[str, ...], int] = {}
-    for parts, entry in found:
-        name = "/".join(parts)
-        if len(staged.files) >= _MOST_FILES or room < 0:
+    largest_mb = course.limits.notebook_mb
+    room = {True: 5 * largest_mb * 2**20, False: own_files.MOST_MB * 2**20}
+    for parts, entry in _most_needed_first(found, course.checks, staged):
+        name, code = "/".join(parts), is_code(parts[-1])
+        files = staged.files if code else staged.others
+        if len(files) >= (_MOST_CODE_FILES if code else own_files.MOST_FILES) or room[code] < 0:
             staged.unplaced.append(Unplaced(name, "There are too many files to read this one."))
             continue
-        path = folder / str(places.setdefault(parts[:-1], len(places))) / _staged_name(parts[-1])
-        if path.exists():
-            path = folder / f"same-name-{len(staged.files)}" / path.name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        staged.files.append(_copy(name, entry, path, limits.notebook_mb))
-        room -= path.stat().st_size
-    if hand_in.person.lms == "canvas":
-        for file in staged.files:
-            if not (module := file.path.with_name(module_name(file.path))).exists():
-                shutil.copyfile(file.path, module)
+        path = _free_path(folder, parts, len(staged.files) + len(staged.others))
+        files.append(_copy(name, entry, path, largest_mb if code else own_files.MOST_MB))
+        room[code] -= path.stat().st_size
+    for file in [*staged.files, *staged.others]:
+        if file.problem and not is_code(file.name):
+            file.path.unlink()
+        elif hand_in.person.lms == "canvas" and not (first := first_sent_as(file.path)).exists():
+            shutil.copyfile(file.path, first)
     return staged
 
 
-def module_name(path: Path) -> str:
-    """What a script is imported as. Canvas calls a helper.py that is sent again helper-1.py."""
-    return re.sub(r"-[0-9]+\.py$", ".py", path.name)
+def first_sent_as(path: Path) -> Path:
+    """Canvas calls a helper.py that is sent again helper-1.py."""
+    return path.with_name(re.sub(r"(?<=.)-[0-9]+(?=\.\w+$)", "", path.name))
 
 
-def _staged_name(name: str) -> str:
-    stem, _, suffix = re.sub(r"(?i)(?<=\.ipynb)\.(json|txt)$", "", name).rpartition(".")
-    return f"{safe_file_name(stem)}.{suffix}"
+def why_not_graded(file: StagedFile) -> Unplaced | None:
+    """For one of the other files. None for what comes with every copy of the course."""
+    if (file.path.parent / "exercises").is_dir() and _COURSE_FILE.fullmatch(file.path.name):
+        return None
+    return Unplaced(file.name, _why_not_code(file.name))
 
 
-def _code_files(
-    parts: tuple[str, ...], entry: Entry, unplaced: list[Unplaced]
-) -> Iterator[tuple[tuple[str, ...], Entry]]:
-    """The notebooks and scripts at or below `entry`. Whatever else is there goes to `unplaced`."""
+def _most_needed_first(found: list[Found], ids: Collection[str], staged: Staged) -> Iterator[Found]:
+    """Files with an exercise's name, then those that they refer to, then the nearest notebooks."""
+
+    def rank(file: Found) -> tuple[int, bool, int]:
+        parts, stem = file[0], file[0][-1].rpartition(".")[0]
+        named = is_code(parts[-1]) and exercise_in_file_name(stem, ids)
+        is_notebook = ".ipynb" in parts[-1].lower()
+        return 0 if named == stem else 1 if named else 2, not is_notebook, len(parts)
+
+    found = sorted(found, key=rank)
+    first = [file for file in found if rank(file)[0] < 2][: _MOST_CODE_FILES // 2]
+    yield from first
+    rest = found[len(first) :]
+    if len(rest) > 1:
+        text = b"\n".join(file.path.read_bytes() for file in staged.files)
+        words = words_in(text)
+        rest.sort(key=lambda file: not is_named(file[0], text, words))
+    yield from rest
+
+
+def _free_path(folder: Path, parts: tuple[str, ...], number: int) -> Path:
+    """The student's own layout is kept, unless another file has the place."""
+    name = re.sub(r"(?i)(?<=\.ipynb)\.(json|txt)$", "", parts[-1])
+    stem, dot, suffix = name.rpartition(".")
+    name = f"{safe_file_name(stem)}.{safe_file_name(suffix)}" if dot else safe_file_name(name)
+    path = folder.joinpath("files", *map(safe_file_name, parts[:-1]), name)
+    with contextlib.suppress(FileExistsError, NotADirectoryError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            return path
+    (folder / f"same-name-{number}").mkdir()
+    return folder / f"same-name-{number}" / name
+
+
+def _files(parts: tuple[str, ...], entry: Entry, unplaced: list[Unplaced]) -> Iterator[Found]:
+    """The files at or below `entry`. What cannot be one of the student's goes to `unplaced`."""
     name = "/".join(parts) or entry.name
     if entry.kind != "folder":
-        if parts and is_code(name):
+        if parts and (is_code(name) or entry.kind == "file"):
             yield parts, entry
         else:
             unplaced.append(Unplaced(name, _LINK if entry.kind == "link" else _why_not_code(name)))
         return
-    if len(parts) >= _DEEPEST:
+    if len(parts) >= DEEPEST:
         unplaced.append(Unplaced(name, "This folder lies too deep, and was not read."))
         return
     try:
@@ -102,20 +145,13 @@ def _code_files(
     names = {child.name for child in children}
     if parts and "pyvenv.cfg" in names:
         return
-    is_course = "exercises" in names
+    closed = own_files.closed_folders(entry.name, names)
     for child in children:
-        if is_course and child.name == "solutions":
+        if child.name == "solutions" and child.name in closed:
             reason = "In a copy of the course this folder has the course's answers. It is not read."
             unplaced.append(Unplaced("/".join((*parts, child.name)), reason))
-        elif not _comes_with_the_course(entry, child, is_course):
-            yield from _code_files((*parts, child.name), child, unplaced)
-
-
-def _comes_with_the_course(folder: Entry, child: Entry, is_course: bool) -> bool:
-    if child.kind == "folder":
-        is_old = (folder.name, child.name) == ("exercises", "old")
-        return is_old or child.name in _NOT_WORK or (is_course and child.name in _COURSES_OWN)
-    return is_course and bool(re.fullmatch(r"LICENSE|.*\.(md|toml|txt|lock)", child.name))
+        elif not (child.kind == "folder" and child.name in closed):
+            yield from _files((*parts, child.name), child, unplaced)
 
 
 def _why_not_code(name: str) -> str:

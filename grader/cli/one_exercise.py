@@ -12,7 +12,7 @@ from grader.course.guide import next_after
 from grader.report.data import Report
 from grader.submission.cells import Unreadable
 from grader.submission.names import exercise_typed
-from grader.submission.read import SUFFIXES, read_submission
+from grader.submission.read import SUFFIXES, read_cells
 
 if TYPE_CHECKING:
     from grader.grading.grader import Grader
@@ -102,7 +102,7 @@ def _target(course: Course, arguments: argparse.Namespace) -> tuple[str | None, 
 
 
 def _refuse(path: Path) -> str:
-    read_submission(path)  # which may have a better reason
+    read_cells(path)  # which may have a better reason
     raise UsageError(
         f"Neither the name nor the code of {path.name} tells which exercise it answers. Say so, "
         f'as in: grade exercise-3 "{path}"'

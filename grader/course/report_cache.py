@@ -11,9 +11,6 @@ from grader.report.data import Report
 from grader.submission.cells import Unreadable
 from grader.submission.read import read_submission
 
-# A failure is always graded again, since its cause may lie outside the file.
-_SETTLED = ("passed", "not-started")
-
 
 def cached_reports(course: Course, grade: Callable[[Sequence[str]], list[Report]]) -> list[Report]:
     """A report for each exercise, without its details. `grade` is asked for those not known."""
@@ -34,10 +31,15 @@ def cached_reports(course: Course, grade: Callable[[Sequence[str]], list[Report]
         settled = {
             key: replace(reports[id], checks=[], notes=[], file=None).to_json()
             for id, key in keys.items()
-            if key and key == _key(course, id, setup) and reports[id].status in _SETTLED
+            if key and key == _key(course, id, setup) and _is_settled(reports[id])
         }
         write_json(path, settled)
     return [reports[id] for id in keys]
+
+
+def _is_settled(report: Report) -> bool:
+    """A failure is always graded again, since its cause may lie outside the file."""
+    return report.status in ("passed", "not-started") and report.may_be_kept
 
 
 def _key(course: Course, exercise_id: str, setup: str) -> str | None:
@@ -45,5 +47,5 @@ def _key(course: Course, exercise_id: str, setup: str) -> str | None:
         submission = read_submission(course.notebook(exercise_id), course.limits.notebook_mb)
     except Unreadable:
         return None
-    parts = setup, exercise_id, submission.cells, sorted(submission.modules.items())
+    parts = setup, exercise_id, submission.cells, submission.files.digest
     return hashlib.sha256(ascii(parts).encode()).hexdigest()

@@ -4,6 +4,7 @@ from grader.course.limits import Limits
 from grader.engine.exercise import Failed, Mistake
 from grader.engine.observations import Raised
 from grader.engine.worker import Lost
+from grader.stage.clock import MOST_SLEEPS
 
 SYNTAX_ERROR = Mistake(
     "syntax-error",
@@ -14,7 +15,7 @@ SYNTAX_ERROR = Mistake(
 CELL_FAILED = Mistake(
     "answer-cell-failed",
     "Your answer cell stops before it defines anything to grade",
-    "The grader runs your cells from the top, and a cell ends at its first error.",
+    "The grader runs your cells from the top. Your answer's definition, or its import, failed.",
     "Restart the kernel and run all cells to see it. Move experiments to a cell of their own.",
 )
 IN_MARKDOWN = Mistake(
@@ -115,8 +116,11 @@ def lost(loss: Lost, limits: Limits, seconds: float, cpu_seconds: float = 0) -> 
     """The finding for a worker that ended, or was ended at these time limits."""
     mistake, happened = {
         "cpu": (ENDLESS, f"was stopped at the limit of {cpu_seconds:g} s of processor time"),
-        "clock": (ENDLESS, f"was stopped at the time limit of {seconds:g} s"),
-        "sleep": (ENDLESS, f"would sleep past the time limit of {seconds:g} s"),
+        "clock": (
+            ENDLESS,
+            f"waited for something, and was stopped at the time limit of {seconds:g} s",
+        ),
+        "sleep": (ENDLESS, f"slept {MOST_SLEEPS:,} times, and was stopped"),
         "memory": (TOO_BIG, f"was stopped at the memory limit of {limits.memory_mb:g} MB"),
         "files": (TOO_BIG, f"wrote files up to the limit of {limits.files_mb:g} MB"),
         "flood": (TOO_BIG, "made a value that is too large to judge"),

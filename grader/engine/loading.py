@@ -29,7 +29,7 @@ class Loaded:
         self._others = [str(name) for name in reply["others"]]
         self._failures = dict(fatal)
         for failure in reply["failures"]:
-            self._failures[failure["cell"]] = general.crashed(Raised(failure["error"]))
+            self._failures.setdefault(failure["cell"], general.crashed(Raised(failure["error"])))
         self.obstacles = {
             name: self._obstacle(name, **problem) for name, problem in reply["problems"].items()
         }
@@ -84,15 +84,20 @@ class Loaded:
 
     def _notes(self, remarks: list[dict[str, Any]]) -> list[str]:
         notes = [
-            (index, f"failed, and the other cells still ran. {failure.happened}")
+            (index, f"failed at one step, and the rest still ran. {failure.happened}")
             for index, failure in self._failures.items()
             if failure.mistake is not general.NOT_WRITTEN and not self._follows_from_obstacle(index)
         ]
         for remark in remarks:
             for key, text in [
-                ("skipped", "has `{}`. Magics and shell commands are not run while grading."),
+                ("skipped", "has `{}`. That is not run while grading."),
                 ("redefined", "defines `{}` again. The last definition is the one graded."),
                 ("kept", "would replace your `{}` with a stub or a value. Yours was graded."),
+                (
+                    "reused",
+                    "uses the name `{}` for a value, and your code needs its old meaning. "
+                    "That was put back for the grading. Give the value another name.",
+                ),
             ]:
                 if key in remark:
                     notes.append((remark["cell"], text.format(str(remark[key])[:80])))

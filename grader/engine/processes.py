@@ -149,7 +149,7 @@ class _Forked:
         self._end = end
 
     def send(self, data: bytes) -> None:
-        self._channel.settimeout(5)
+        self._channel.settimeout(30)
         with contextlib.suppress(OSError):  # the missing reply will tell
             self._channel.sendall(data)
 

@@ -1,7 +1,6 @@
 """A student's code, as a check sees it: something to run scenarios on."""
 
 import base64
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -14,7 +13,7 @@ from grader.engine.exercise import Exercise, Failed, Mistake
 from grader.engine.loading import Loaded
 from grader.engine.observations import Raised, observe
 from grader.engine.processes import Launcher
-from grader.engine.worker import Allowance, GraderFault, Lost, Worker
+from grader.engine.worker import GraderFault, Lost, Worker
 from grader.submission.answers import may_define
 from grader.submission.cells import Submission
 
@@ -30,7 +29,10 @@ ScenarioCall = tuple[Callable[..., Any], Sequence[Any], dict[str, Any]]
 
 
 class Student:
-    """Keeps a worker loaded with one submission, and replaces it when it is lost."""
+    """Keeps a worker loaded with one submission, and replaces it when it is lost.
+
+    A `second_try` gives up as soon as the clock stops a scenario again.
+    """
 
     def __init__(
         self,
@@ -39,6 +41,7 @@ class Student:
         launcher: Launcher,
         limits: Limits,
         confine: Any = None,
+        second_try: bool = False,
     ) -> None:
         self.exercise = exercise
         self.notes: list[str] = []
@@ -46,18 +49,27 @@ class Student:
         """For an instructor's checks to share things. A module-scoped fixture does that too."""
         self.printed = ""
         self.scenarios_run = 0
+        self.clock_stopped = False
+        """Whether it waited past a limit, which may have been the machine's doing."""
         self.loaded: Loaded | None = None
         self._submission = submission
         self._cells = [cell for cell in submission.cells if cell.kind == "code"]
-        code = [*(cell.source for cell in self._cells), *submission.modules.values()]
+        code = [cell.source for cell in self._cells]
+        code += [content.decode(errors="replace") for content in submission.files.named_code]
         if not any(may_define(source, exercise.forms) for source in code):
             self._cells = []  # some other notebook, which there is no cause to run
-        self._start_worker = partial(Worker, launcher, limits, exercise.imports, confine)
+        self._start_worker = partial(
+            Worker, launcher, limits, exercise.imports, confine, submission.files
+        )
         self._limits = limits
-        self._deadline = float("inf")
+        self._second_try = second_try
+        self._seconds_spent = 0.0
+        """By the workers that have ended."""
         self._worker: Worker | None = None
         self._fatal_cells: dict[int, Failed] = {}
-        self._stop_at: dict[int, int] = {}
+        self._skipped: dict[int, list[int]] = {}
+        """In each cell, the statements that cost an earlier worker its life."""
+        self._cut_short: set[int] = set()
         self._slow_cells = 0
         self._stops: list[Mistake | None] = []
         """Why the student's functions had to be stopped, each time."""
@@ -104,7 +116,13 @@ class Student:
         """End the worker. The next scenario runs in a new process, after the cells."""
         worker, self._worker = self._worker, None
         if worker:
+            self._seconds_spent += worker.stopwatch.total
             worker.end()
+
+    def require_room(self) -> None:
+        """Raises `GraderFault` if the disk that the worker writes on is full."""
+        if self._worker and (cause := self._worker.scratch.why_full()):
+            raise GraderFault(cause)
 
     def note(self, text: str) -> None:
         """Add a remark to the report. It costs no point."""
@@ -127,11 +145,11 @@ class Student:
             raise Failed(self._stops[-1], reason)
         worker = self._ready_worker()
         seconds, cpu_seconds = self._time_allowed()
-        worker.send({"do": "run", "scenarios": scenarios, "seconds": self._limits.check_seconds})
+        worker.send({"do": "run", "scenarios": scenarios})
         for _ in scenarios:
-            allowance = Allowance(min(time.monotonic() + seconds, self._deadline), cpu_seconds)
+            self._allow(worker, cpu_seconds, seconds)
             try:
-                reply = worker.receive(allowance)
+                reply = worker.receive()
             except Lost as loss:
                 self.restart()
                 yield loss
@@ -141,23 +159,31 @@ class Student:
                 return
 
     def _time_allowed(self) -> tuple[float, float]:
-        """For one scenario: seconds on the clock, and of processor time."""
+        """For one scenario: seconds of waiting, and of processor time."""
         share = _LATER_CHECK_SHARE if general.ENDLESS in self._stops else 1
         return self._limits.check_seconds * share, self._limits.check_cpu_seconds * share
 
     def _stopped(self, loss: Lost) -> Failed:
         self.printed = loss.printed
+        self.clock_stopped |= loss.cause == "clock"
         self._require_time_left()
-        seconds, cpu_seconds = self._time_allowed()
-        if loss.cause == "sleep":
-            seconds = self._limits.check_seconds
-        failure = general.lost(loss, self._limits, seconds, cpu_seconds)
+        failure = general.lost(loss, self._limits, *self._time_allowed())
         if loss.cause in ("cpu", "clock", "memory"):
-            self._stops.append(failure.mistake)
+            gives_up = self._second_try and loss.cause == "clock"
+            self._stops += [failure.mistake] * (_MOST_STOPS if gives_up else 1)
         return failure
 
+    @property
+    def _seconds_left(self) -> float:
+        running = self._worker.stopwatch.total if self._worker else 0
+        return self._limits.submission_seconds - self._seconds_spent - running
+
+    def _allow(self, worker: Worker, cpu_seconds: float, wait_seconds: float) -> None:
+        left = self._seconds_left
+        worker.stopwatch.allow(min(cpu_seconds, left), min(wait_seconds, left))
+
     def _require_time_left(self) -> None:
-        if time.monotonic() >= self._deadline:
+        if self._seconds_left <= 0:
             limit = self._limits.submission_seconds
             raise Failed(general.ENDLESS, f"The limit of {limit:g} s for a submission was reached.")
 
@@ -165,56 +191,65 @@ class Student:
         self._require_time_left()
         while self._worker is None:
             self._worker = self._start_worker()
-            self._deadline = min(self._deadline, time.monotonic() + self._limits.submission_seconds)
             self._load(self._worker)
             self._require_time_left()
         return self._worker
 
     def _load(self, worker: Worker) -> None:
-        """Run the cells. One that ends the worker is cut short at that statement next time."""
-        full = self._limits.cell_seconds
+        """Run the cells. A statement that ends the worker is skipped next time."""
+        full = seconds = self._limits.cell_seconds
         short = full * _CELL_SHARES[min(self._slow_cells, len(_CELL_SHARES) - 1)]
-        cell_began, seconds = time.monotonic(), full
-        allowance = Allowance(cell_began + full)
+        cell_began = 0.0
         place: tuple[int, int] | None = None
 
         def on_progress(at: Any) -> None:
             nonlocal cell_began, seconds, place
             index, statement, defines = at
             place = range(len(self._cells)).index(index), int(statement)
-            now = time.monotonic()
+            now = worker.stopwatch.total
             cell_began = now if statement == 0 else cell_began
             seconds = full if defines else short
-            allowance.deadline = min(cell_began + full, now + seconds, self._deadline)
+            left = min(seconds, cell_began + full - now)
+            self._allow(worker, left, left)
 
         worker.send(self._load_request())
+        self._allow(worker, full, full)
         try:
-            reply = worker.receive(allowance, on_progress)
+            reply = worker.receive(on_progress)
             self.loaded = Loaded(
                 self.exercise, self._submission, self._cells, reply, self._fatal_cells
             )
         except (Lost, *_MALFORMED) as error:
             self.restart()
             loss = error if isinstance(error, Lost) else Lost("garbled")
-            failure = general.lost(loss, self._limits, full if loss.cause == "sleep" else seconds)
-            if place is None or self._stop_at.get(place[0], place[1] + 1) <= place[1]:
-                raise failure from None
-            self._fatal_cells[place[0]], self._stop_at[place[0]] = failure, place[1]
-            if loss.cause == "clock":
-                self._slow_cells += 1
-                if any(frame.function in self.exercise.forms for frame in loss.frames):
-                    self._stops = self._stops or [general.ENDLESS]
+            self.clock_stopped |= loss.cause == "clock"
+            self._skip_next_time(place, loss, general.lost(loss, self._limits, seconds, seconds))
+
+    def _skip_next_time(self, place: tuple[int, int] | None, loss: Lost, failure: Failed) -> None:
+        if place is None or place[1] in self._skipped.get(place[0], []):
+            raise failure from None
+        cell, statement = place
+        self._fatal_cells.setdefault(cell, failure)
+        self._skipped.setdefault(cell, []).append(statement)
+        if loss.cause in ("cpu", "clock"):
+            self._slow_cells += 1
+            if any(frame.function in self.exercise.forms for frame in loss.frames):
+                self._stops = self._stops or [general.ENDLESS]
+                self._cut_short.add(cell)  # the rest of it would try the same answer again
 
     def _load_request(self) -> dict[str, Any]:
         return {
             "do": "load",
             "exercise": self.exercise.id,
-            "seconds": self._limits.cell_seconds,
             "wanted": self.exercise.forms,
             "cells": [
-                {"label": cell.label, "source": cell.source, "stop_at": self._stop_at.get(index)}
+                {
+                    "label": cell.label,
+                    "source": cell.source,
+                    "skip": self._skipped.get(index, []),
+                    "cut_short": index in self._cut_short,
+                }
                 for index, cell in enumerate(self._cells)
             ],
-            "modules": self._submission.modules,
             "objects": self._submission.objects,
         }

@@ -5,8 +5,7 @@ import json
 import os
 import signal
 import sys
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -14,11 +13,12 @@ from grader.course.limits import Limits
 from grader.engine.confinement import Confinement
 from grader.engine.observations import read_frames
 from grader.engine.processes import Launcher
+from grader.engine.stopwatch import LOOK_SECONDS, Stopwatch
 from grader.report.data import Frame
+from grader.submission.own_files import OwnFiles
 
 Cause = Literal["cpu", "clock", "sleep", "memory", "files", "exit", "garbled", "flood"]
 
-_POLL_SECONDS = 0.04
 _LONGEST_REPLY = 32 * 2**20
 _START_SECONDS = 60
 
@@ -36,51 +36,50 @@ class Lost(Exception):
     printed: str = ""
 
 
-@dataclass
-class Allowance:
-    """What a request may use: a moment on `time.monotonic`, and seconds of processor time."""
-
-    deadline: float
-    cpu_seconds: float = float("inf")
-
-
 class Worker:
     def __init__(
         self,
         launcher: Launcher,
         limits: Limits,
-        imports: Iterable[str],
-        confine: Confinement | None = None,
+        imports: Sequence[str],
+        confine: Confinement | None,
+        files: OwnFiles,
     ) -> None:
         self._launcher = launcher
         self._limits = limits
         self._unread = bytearray()
         self._ticket = ""
-        self._scratch = launcher.lend_scratch()
         with contextlib.ExitStack() as on_failure:
-            on_failure.callback(launcher.take_back, self._scratch)
             try:
-                self._process = launcher.launch(imports, self._scratch, confine)
+                self.scratch = launcher.lend_scratch()
+                on_failure.callback(launcher.take_back, self.scratch)
+                self.scratch.fill(files)
+                self._process = launcher.launch(imports, self.scratch, confine)
             except (OSError, ValueError) as error:
                 raise GraderFault(f"A worker could not be started ({error}).") from None
             on_failure.callback(self._process.end)
-            self._set_up(must_be_confined=bool(confine and confine.abi))
+            self.stopwatch = Stopwatch(self._process.pid, limits.memory_mb)
+            self._set_up(imports, files.folder, must_be_confined=bool(confine and confine.abi))
             on_failure.pop_all()
 
-    def _set_up(self, must_be_confined: bool) -> None:
+    def _set_up(self, imports: Sequence[str], folder: str, must_be_confined: bool) -> None:
         """No student code has reached the worker yet, so its reply can be believed."""
         rlimits = {"memory_mb": self._limits.memory_mb, "files_mb": self._limits.files_mb}
         request = {
             "do": "set up",
-            "scratch": str(self._scratch.path),
+            "imports": list(imports),
+            "scratch": str(self.scratch.path),
+            "folder": folder,
             "output_kb": self._limits.output_kb,
             "rlimits": rlimits if self._launcher.forks else None,
         }
         self.send(request)
+        self.stopwatch.allow(_START_SECONDS, _START_SECONDS)
         try:
-            reply = self.receive(Allowance(time.monotonic() + _START_SECONDS))
+            reply = self.receive()
         except Lost as lost:
             raise GraderFault(f"A worker could not be started ({lost.cause}).") from None
+        self.stopwatch.total = 0
         if must_be_confined and reply["unconfined"] is not None:
             raise GraderFault(f"A worker could not be confined: {reply['unconfined']}.")
 
@@ -88,11 +87,10 @@ class Worker:
         self._ticket = os.urandom(8).hex()
         self._process.send(json.dumps({**request, "ticket": self._ticket}).encode() + b"\n")
 
-    def receive(
-        self, allowance: Allowance, on_progress: Callable[[Any], None] | None = None
-    ) -> dict[str, Any]:
-        """The worker's next reply. Raises `Lost` when there is none within the limits."""
-        watch = _Watch(self._process.pid, allowance, self._limits)
+    def receive(self, on_progress: Callable[[Any], None] | None = None) -> dict[str, Any]:
+        """The worker's next reply. Raises `Lost` when it passes what the stopwatch allows."""
+        watch = self.stopwatch
+        watch.start()
         while True:
             message = self._next_message()
             if message is not None and "stuck" in message:
@@ -108,11 +106,11 @@ class Worker:
 
     def end(self) -> None:
         self._process.end()
-        self._launcher.take_back(self._scratch)
+        self._launcher.take_back(self.scratch)
 
     def _next_message(self) -> dict[str, Any] | None:
         if b"\n" not in self._unread:
-            chunk = self._process.receive(_POLL_SECONDS)
+            chunk = self._process.receive(LOOK_SECONDS)
             if chunk == b"":
                 raise Lost("exit")
             self._unread += chunk or b""
@@ -142,44 +140,8 @@ class Worker:
         return Lost(cause)
 
     def _wrote_too_much(self) -> Cause | None:
-        return "files" if self._scratch.holds(self._limits.files_mb) else None
+        return "files" if self.scratch.holds(self._limits.files_mb) else None
 
 
 def _stuck(cause: Cause, message: dict[str, Any]) -> Lost:
     return Lost(cause, read_frames(message.get("frames")), str(message.get("printed", "")))
-
-
-class _Watch:
-    """Looks at a worker now and then, once a request has taken more than a moment."""
-
-    def __init__(self, pid: int, allowance: Allowance, limits: Limits) -> None:
-        self._pid = pid
-        self._allowance = allowance
-        self._most_bytes = limits.memory_mb * 2**20
-        self._next_look = time.monotonic() + _POLL_SECONDS
-        self._cpu_at_start: float | None = None
-
-    def is_due(self) -> bool:
-        return time.monotonic() >= self._next_look
-
-    def excess(self) -> Cause | None:
-        import psutil
-
-        self._next_look = time.monotonic() + _POLL_SECONDS
-        try:
-            family = [psutil.Process(self._pid)]
-            if sys.platform == "win32":  # a virtual environment's python.exe starts the real one
-                family += family[0].children(recursive=True)
-            if family[0].status() == psutil.STATUS_ZOMBIE:
-                return "exit"
-            cpu = sum(sum(process.cpu_times()[:2]) for process in family)
-            memory = sum(process.memory_info().rss for process in family)
-        except psutil.Error:
-            return "exit"
-        if self._cpu_at_start is None:
-            self._cpu_at_start = cpu
-        if memory > self._most_bytes:
-            return "memory"
-        if cpu - self._cpu_at_start > self._allowance.cpu_seconds:
-            return "cpu"
-        return "clock" if time.monotonic() > self._allowance.deadline else None

@@ -12,7 +12,7 @@ from grader.kit.pictures import shorten
 from grader.submission.answers import holds_answer, parameter_count
 from grader.submission.cells import Unreadable
 from grader.submission.names import exercise_in_file_name, exercise_typed
-from grader.submission.read import SUFFIXES, read_submission
+from grader.submission.read import SUFFIXES, code_of, read_cells
 
 _CHECK_CALL = re.compile(r"""\b(?:check|hint)\(\s*["']([\w -]{1,60})["']""")
 
@@ -98,6 +98,12 @@ class Finder:
         ]
         return max(copies, key=lambda path: self._merit(exercise_id, path), default=None)
 
+    def is_only_a_part(self, exercise_id: str, path: Path) -> bool:
+        """Whether a file neither says that it answers the exercise, nor defines all of it."""
+        code = self._code_in(path)
+        says_so = self._by_name(path) or exercise_id in self._checked(code)
+        return not says_so and self._fit(exercise_id, code)[2] < 0
+
     def _taken(self, path: Path, exercise_id: str, how: str) -> Choice:
         return Choice(path, [f"Took {self._name(path)} for {exercise_id}, by {how}."])
 
@@ -157,8 +163,8 @@ class Finder:
     def _code_in(self, path: Path) -> str:
         if path not in self._code:
             try:
-                cells = read_submission(path, self._course.limits.notebook_mb).cells
+                cells = read_cells(path, self._course.limits.notebook_mb)
             except Unreadable:
                 cells = ()
-            self._code[path] = "\n".join(cell.source for cell in cells if cell.kind == "code")
+            self._code[path] = code_of(cells)
         return self._code[path]

@@ -46,14 +46,11 @@ class Grader:
 
     def grade(self, exercise_id: str, submission: Submission, seed: int) -> Report:
         try:
-            blank = self._blank(exercise_id, seed)
-            exercise = declared(self.course, exercise_id)
-            student = Student(exercise, submission, self.launcher, self.course.limits, self.confine)
-            try:
-                outcomes = self.suite.run(self.checks(exercise_id), student, seed)
-            finally:
-                student.restart()
-            return self._weighted(verdict(blank, student, outcomes))
+            report = self._try(exercise_id, submission, seed, second_try=False)
+            if report.clock_stopped:  # which may have been the machine's doing
+                again = self._try(exercise_id, submission, seed, second_try=True)
+                report = again if again.score > report.score or not again.clock_stopped else report
+            return self._weighted(report)
         except GraderFault as fault:
             title = "The grader failed. This is not your fault"
             return self._ungraded(exercise_id, seed, "grader-error", title, str(fault))
@@ -66,6 +63,22 @@ class Grader:
         for path in self.private.get(exercise_id, ()):
             checks += self.suite.checks(path, private=True)
         return checks
+
+    def _try(self, exercise_id: str, submission: Submission, seed: int, second_try: bool) -> Report:
+        blank, limits = self._blank(exercise_id, seed), self.course.limits
+        exercise = declared(self.course, exercise_id)
+        student = Student(exercise, submission, self.launcher, limits, self.confine, second_try)
+        try:
+            report = verdict(
+                blank, student, self.suite.run(self.checks(exercise_id), student, seed)
+            )
+            if report.status == "passed":
+                return report
+            student.require_room()
+        finally:
+            student.restart()
+        notes = [*report.notes, *filter(None, [submission.files.left_out])]
+        return replace(report, notes=notes, clock_stopped=student.clock_stopped)
 
     def _blank(self, exercise_id: str, seed: int) -> Report:
         points = sum(check.points for check in self.checks(exercise_id))

@@ -56,7 +56,9 @@ def _finding(outcome: Outcome) -> Failed | None:
     if isinstance(error, AssertionError) or type(error).__name__ == "Failed":  # pytest.fail
         line = traceback.extract_tb(error.__traceback__)[-1].line if outcome.check.private else ""
         return Failed(None, str(error) or line or "This does not hold for your code.")
-    if outcome.observed and isinstance(error, Exception) and not isinstance(error, GraderFault):
+    if isinstance(error, GraderFault):
+        raise error
+    if outcome.observed and isinstance(error, Exception):
         return Failed(None, f"{CONFUSED} ({type(error).__name__}: {error}).")
     raise GraderFault(f"The check {outcome.check.item.name} is broken: {error!r}") from error
 

@@ -1,8 +1,11 @@
 """Works with the running notebook: packs up what is defined in it, and shows it an answer."""
 
+import builtins
+import inspect
 import io
 import linecache
 import marshal
+import re
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -23,8 +26,31 @@ class Captured:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles `value`. It notes the `names` that the code reads, and the `words` in its strings."""
+
+    def __init__(self, value: Any) -> None:
+        self.names: set[str] = set()
+        self.words: set[str] = set()
+        buffer = io.BytesIO()
+        super().__init__(buffer)
+        self.dump(value)
+        self.pickled = buffer.getvalue()
+
+    def _note(self, item: Any) -> None:
+        if isinstance(item, CodeType):
+            self.names.update(item.co_names)
+            self._note(item.co_consts)
+        elif isinstance(item, tuple):
+            for part in item:
+                self._note(part)
+        elif isinstance(item, str):
+            self.words.update(re.findall(r"\w+", item))
+
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, FunctionType | type) and value.__module__ == "__main__":
+            self._note(tuple(map(str, inspect.get_annotations(value).values())))
         if isinstance(value, CodeType):  # cloudpickle would drop the file name, which is the cell
+            self._note(value)
             return marshal.loads, (marshal.dumps(value),)
         is_own_class = isinstance(value, type) and value.__module__ == "__main__"
         if is_own_class and value.__name__ in SHARED_CLASSES:
@@ -44,12 +70,29 @@ def capture(namespace: dict[str, Any], names: list[str]) -> Captured:
         for name, value in namespace.items()
         if isinstance(value, FunctionType | type) and value.__module__ == "__main__"
     ]
-    buffer = io.BytesIO()
+    history = _history()
     try:
-        _Pickler(buffer).dump((definitions, _sources(), others))
+        used = _Pickler(definitions)
+        # cloudpickle does not follow a name in an annotation that is quoted or postponed.
+        quoted = {name: namespace[name] for name in used.words & namespace.keys()}
+        definitions |= {name: value for name, value in quoted.items() if _is_code(value)}
+        objects = _Pickler((definitions, _sources(), others)).pickled
     except Exception:  # such as a lock or an open file among them
-        return Captured(b"", _history())
-    return Captured(buffer.getvalue(), _history())
+        return Captured(b"", history)
+    values = [name for name in used.names & namespace.keys() if not _is_code(namespace[name])]
+    return Captured(b"" if any(_was_code(name, history) for name in values) else objects, history)
+
+
+def _is_code(value: Any) -> bool:
+    """A function, a class, a module, or a type such as `Literal["a"]`."""
+    is_type = type(value).__module__ in ("typing", "types")
+    return callable(value) or isinstance(value, ModuleType) or is_type
+
+
+def _was_code(name: str, history: list[tuple[str, str]]) -> bool:
+    """Whether a value has taken the name of a built-in, a definition or a module."""
+    defines = re.compile(rf"^(?:async def|def|class|import(?: .*,)?) {name}\b", re.MULTILINE)
+    return name in vars(builtins) or any(defines.search(source) for _, source in history)
 
 
 def show(text: str, html: str, status: str | None = None) -> None:

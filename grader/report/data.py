@@ -90,6 +90,13 @@ class Report:
     diagnosis: Diagnosis | None = None
     file: str | None = None
     saved: str | None = None
+    clock_stopped: bool = False
+    """The code did not pass, and waited past a limit in both of two tries."""
+
+    @property
+    def may_be_kept(self) -> bool:
+        """Whether it can serve again for the same files, since the machine had no part in it."""
+        return self.status != "grader-error" and not self.clock_stopped
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}

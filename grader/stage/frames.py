@@ -3,6 +3,7 @@
 import linecache
 import traceback
 from collections.abc import Iterable
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -10,6 +11,7 @@ from grader.stage.planted import label_if_planted
 
 _MOST_FRAMES = 5
 _sources: dict[str, tuple[str, list[str]]] = {}
+_folders: list[Path] = []
 
 
 def register(filename: str, label: str, source: str) -> None:
@@ -17,6 +19,19 @@ def register(filename: str, label: str, source: str) -> None:
     lines = [f"{line}\n" for line in source.split("\n")]
     _sources[filename] = label, lines
     linecache.cache[filename] = len(source), None, lines, filename
+
+
+def register_folder(folder: Path) -> None:
+    """Note that every module below `folder` is the student's."""
+    _folders.append(folder)
+
+
+def _is_own(filename: str) -> bool:
+    if filename not in _sources and filename.endswith(".py"):
+        path = Path(filename).absolute()
+        if any(map(path.is_relative_to, _folders)):
+            _sources[filename] = path.name, linecache.getlines(filename)
+    return filename in _sources
 
 
 def of_stack(frame: FrameType | None) -> list[dict[str, Any]]:
@@ -30,7 +45,7 @@ def of_error(error: BaseException) -> dict[str, Any]:
         message = str(error)
     except BaseException:
         message = "(its message cannot be shown)"
-    if isinstance(error, SyntaxError) and error.filename in _sources:
+    if isinstance(error, SyntaxError) and _is_own(error.filename or ""):
         frames.append(_frame(error.filename or "", error.lineno or 1, "<module>"))
         message = str(error.msg)
     return {
@@ -45,7 +60,7 @@ def _describe(stack: Iterable[tuple[FrameType, int]]) -> list[dict[str, Any]]:
     places = [
         (frame.f_code.co_filename, line or 1, frame.f_code.co_name)
         for frame, line in stack
-        if frame.f_code.co_filename in _sources
+        if _is_own(frame.f_code.co_filename)
     ]
     return [_frame(*place) for place in list(dict.fromkeys(places))[-_MOST_FRAMES:]]
 

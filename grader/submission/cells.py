@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from grader.submission.own_files import OwnFiles
+
 
 class Unreadable(Exception):
     """The file holds nothing that can be graded. The message gives the cause."""
@@ -18,12 +20,12 @@ class Cell:
 
 @dataclass(frozen=True)
 class Submission:
-    """The cells of a notebook, and the student's own modules that they import, by file name.
+    """The cells of a notebook, and the student's own files around it.
 
     `objects` stands in for the cells when a running notebook is graded. It is a pickle of what
     is defined there, and only a worker ever opens it.
     """
 
     cells: tuple[Cell, ...]
-    modules: dict[str, str] = field(default_factory=dict)
+    files: OwnFiles = field(default_factory=OwnFiles)
     objects: str = ""

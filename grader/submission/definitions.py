@@ -1,10 +1,15 @@
 """Picks one definition out of a notebook, with what it needs and none of the experiments."""
 
 import ast
+import posixpath
+import re
 import symtable
+from collections.abc import Sequence
 
 from grader.submission.answers import holds_answer
-from grader.submission.cells import Submission
+from grader.submission.cells import Cell, Submission, Unreadable
+from grader.submission.own_files import OwnFiles
+from grader.submission.read import cells_in
 from grader.worker.magics import parse_cell
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -12,26 +17,39 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 def source_of(submission: Submission, names: list[str]) -> str:
     """The top-level statements that define `names`, and those that they rely on, in order."""
-    statements = _statements(submission)
+    statements = _statements(submission.cells, submission.files)
     needed = set(names)
     kept: set[int] = set()
     while more := {at for at, s in enumerate(statements) if _binds(s) & needed} - kept:
         kept |= more
         for at in more:
             needed |= _uses(statements[at])
+    kept |= {at for at, statement in enumerate(statements) if "*" in _binds(statement)}
     lines = ["from grader import *", *(ast.unparse(statements[at]) for at in sorted(kept))]
     futures = [ast.unparse(statement) for statement in statements if _is_future(statement)]
     return "\n\n".join(futures + lines)
 
 
-def _statements(submission: Submission) -> list[ast.stmt]:
+def _statements(cells: Sequence[Cell], files: OwnFiles) -> list[ast.stmt]:
+    """Those of a file that is `%run` stand in the magic's place."""
     statements = []
-    for cell in submission.cells:
+    for cell in cells:
+        for name in re.findall(r"""(?m)^%run +(?:-\w +)*["']?([^\s"']+)""", cell.source):
+            statements += _statements(_cells_in(name, files), OwnFiles())
         try:
             statements += parse_cell(cell.source, "")[0].body if cell.kind == "code" else []
         except (SyntaxError, ValueError):
             continue
     return [statement for statement in statements if not _is_stub(statement)]
+
+
+def _cells_in(name: str, files: OwnFiles) -> Sequence[Cell]:
+    path = posixpath.normpath(posixpath.join(files.folder, name))
+    path = path if path in files.contents else f"{path}.py"
+    try:
+        return cells_in(files.contents.get(path, b""), path)
+    except Unreadable:
+        return ()
 
 
 def _is_stub(statement: ast.stmt) -> bool:

@@ -4,32 +4,51 @@ Version 4 is read with `json`: importing nbformat takes seconds, and a file that
 schema can still be graded.
 """
 
-import codecs
 import json
 import re
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
+from charset_normalizer.utils import any_specified_encoding
+
 from grader.submission.cells import Cell, Submission, Unreadable
+from grader.submission.own_files import own_files
 
 SUFFIXES = (".ipynb", ".py")
 
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _SCRIPT_CELL = re.compile(r"^(?=# ?%%|# In\[)", re.MULTILINE)
-_CODING = re.compile(rb"\A(?:.*\n)?[ \t]*#.*?coding[:=][ \t]*([-\w.]+)")
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 
 
 def read_submission(path: Path, largest_mb: float = 100) -> Submission:
-    """The cells of `path`. Raises `Unreadable`, with the cause, when there are none to find."""
-    text = _read_text(path, largest_mb)
+    """The cells of `path`, with the student's own files around it."""
+    return with_own_files(read_cells(path, largest_mb), path)
+
+
+def with_own_files(cells: tuple[Cell, ...], path: Path) -> Submission:
+    return Submission(cells, own_files(path, code_of(cells)))
+
+
+def code_of(cells: tuple[Cell, ...]) -> str:
+    return "\n".join(cell.source for cell in cells if cell.kind == "code")
+
+
+def read_cells(path: Path, largest_mb: float = 100) -> tuple[Cell, ...]:
+    """Raises `Unreadable`, with the cause, when there are none to find."""
+    return cells_in(_read_bytes(path, largest_mb), path.name)
+
+
+def cells_in(data: bytes, file_name: str) -> tuple[Cell, ...]:
+    for signature, kind in [(b"PK\x03\x04", "a zip archive"), (b"%PDF", "a PDF")]:
+        if data.startswith(signature):
+            raise Unreadable(f"The file is {kind}, not a notebook.")
+    text = _decode(data).replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         raise Unreadable("The file is empty. Was it saved before it was copied?")
-    if path.suffix.lower() == ".py" and not _is_notebook(text):
-        cells = _script_cells(text, path.name)
-    else:
-        cells = notebook_cells(text)
-    return Submission(cells, own_modules(cells, path, largest_mb))
+    if file_name.lower().endswith(".py") and not _is_notebook(text):
+        return _script_cells(text, file_name)
+    return notebook_cells(text)
 
 
 def notebook_cells(text: str) -> tuple[Cell, ...]:
@@ -45,32 +64,29 @@ def notebook_cells(text: str) -> tuple[Cell, ...]:
     return tuple(_cell(number, cell) for number, cell in enumerate(notebook["cells"], 1))
 
 
-def _read_text(path: Path, largest_mb: float) -> str:
+def _read_bytes(path: Path, largest_mb: float) -> bytes:
     try:
         if not path.is_file():
             raise Unreadable("It is a folder." if path.is_dir() else "There is no such file.")
         if path.stat().st_size > largest_mb * 2**20:
             raise Unreadable(f"The file is over the limit of {largest_mb:g} MB. Clear its outputs.")
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise Unreadable(f"The file cannot be opened: {error.strerror}.") from None
-    for signature, kind in [(b"PK\x03\x04", "a zip archive"), (b"%PDF", "a PDF")]:
-        if data.startswith(signature):
-            raise Unreadable(f"The file is {kind}, not a notebook.")
-    return _decode(data).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        declared = _CODING.match(data[:400])
-    try:
-        return data.decode(declared[1].decode() if declared else "cp1252", "replace")
-    except (LookupError, ValueError):
-        raise Unreadable("The file declares a text encoding that does not exist.") from None
+    """The first encoding in which the bytes are valid. How the text looks is not weighed."""
+    encodings = ["utf_8", "utf_16", any_specified_encoding(data) or "cp1252", "latin_1"]
+    matches = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=99,
+        cp_isolation=encodings,
+        preemptive_behaviour=False,
+    )
+    return str(matches.best())
 
 
 def _is_notebook(text: str) -> bool:
@@ -137,19 +153,3 @@ def _script_cells(text: str, name: str) -> tuple[Cell, ...]:
             lines_above += part.count("\n")
             start = end
     return tuple(cells)
-
-
-def own_modules(cells: tuple[Cell, ...], path: Path, largest_mb: float) -> dict[str, str]:
-    """The .py files beside `path` that its code imports, directly or through one another."""
-    modules: dict[str, str] = {}
-    pending = [cell.source for cell in cells if cell.kind == "code"]
-    while pending:
-        for name in set(_IMPORT.findall(pending.pop())) - {"grader"}:
-            file = path.with_name(f"{name[:100]}.py")
-            if file.name not in modules and file != path and not file.is_symlink():
-                try:
-                    modules[file.name] = _read_text(file, largest_mb)
-                except Unreadable:
-                    continue
-                pending.append(modules[file.name])
-    return modules

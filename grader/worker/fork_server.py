@@ -8,7 +8,6 @@ import contextlib
 import ctypes
 import functools
 import gc
-import importlib
 import json
 import os
 import shutil
@@ -43,9 +42,7 @@ def main(control_fd: int) -> None:
 def _serve_one(
     control: socket.socket, channel: int, imports: list[str], scratch: str, confine: Any = None
 ) -> None:
-    for module in imports:
-        with contextlib.suppress(ImportError):
-            importlib.import_module(module)
+    serve.preload(imports)
     enter = _prepare(scratch, tuple(confine[0]), *confine[1:]) if confine else _stay_free
     gc.freeze()  # or a worker's first collection would copy every page
     pid = os.fork()

@@ -7,7 +7,7 @@ import inspect
 import pickle
 import sys
 from collections.abc import Callable
-from pathlib import Path
+from importlib.util import decode_source
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -16,6 +16,8 @@ from grader.kit.shared import SHARED_CLASSES, SHARED_ERRORS
 from grader.stage import frames
 from grader.worker.definitions import is_stub, problem_with
 from grader.worker.magics import parse_cell
+from grader.worker.reused_names import NameKeeper
+from grader.worker.shell import Shell
 
 _KIT = {name: getattr(grader, name) for name in grader.__all__}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
@@ -47,9 +49,10 @@ class Notebook:
         self._namespace = vars(self._module)
         self._problems: dict[str, Any] = {}
         self._wanted: dict[str, Any] = {}
-        self._written: dict[str, Any] = {}
         self._remarks: list[dict[str, Any]] = []
         self._other_names: list[str] = []
+        self._errors: list[BaseException] = []
+        """Those of the cell that is running."""
         self._future_flags = 0
         self._event_loop: Any = None
         self.code = Code(self._namespace, self._problems)
@@ -59,24 +62,22 @@ class Notebook:
         announce: Announce,
         wanted: dict[str, Any],
         cells: list[dict[str, Any]],
-        modules: dict[str, str],
         objects: str,
     ) -> list[dict[str, Any]]:
-        """Run the cells, and return the failure of each one that failed."""
+        """Run the cells, and return the first failure in each one that has any."""
         self._wanted = wanted
         sys.modules["__main__"] = self._module
         self._namespace.update(_KIT, __builtins__=builtins)
-        for name, source in modules.items():
-            Path(name).write_text(source, encoding="utf-8", errors="replace")
-            frames.register(str(Path(name).absolute()), name, source)
+        shell = Shell(self._namespace, self._run_file)
+        vars(builtins)["get_ipython"] = lambda: shell
         if objects and self._adopt(objects):
             return []
-        failures = []
+        failures, keeper = [], NameKeeper(self._namespace, wanted)
         for index, cell in enumerate(cells):
-            try:
-                self._run_cell(index, announce, **cell)
-            except BaseException as error:
-                failures.append({"cell": index, "error": frames.of_error(error)})
+            errors = self._run_cell(index, announce, keeper, **cell)
+            failures += [{"cell": index, "error": frames.of_error(error)} for error in errors[:1]]
+        keeper.put_back()
+        self._remarks += keeper.remarks
         self._namespace.update(SHARED_CLASSES)
         return failures
 
@@ -111,31 +112,73 @@ class Notebook:
         for value in definitions.values():
             for member in vars(value).values() if isinstance(value, type) else [value]:
                 if isinstance(member, FunctionType) and member.__module__ == "__main__":
-                    member.__globals__.update(SHARED_CLASSES)
+                    member.__globals__.update(definitions | SHARED_CLASSES)
         return True
 
     def _run_cell(
-        self, index: int, announce: Announce, label: str, source: str, stop_at: int | None
-    ) -> None:
-        """`stop_at` is the statement at which this cell cost an earlier worker its life."""
-        if stop_at == 0:
-            return
+        self,
+        index: int,
+        announce: Announce,
+        keeper: NameKeeper,
+        label: str,
+        source: str,
+        skip: list[int],
+        cut_short: bool,
+    ) -> list[BaseException]:
+        """What its statements raised. Those in `skip` count from 1, and 0 is the whole cell."""
+        if 0 in skip:
+            return []
         announce(index, 0, True)
-        filename = f"<{label} #{index}>"
+        try:
+            statements, magics = self._prepare(source, label, f"<{label} #{index}>")
+        except BaseException as error:
+            return [error]
+        self._remarks += [{"cell": index, "skipped": line[:60]} for line in magics[:1]]
+        self._errors = []
+        for number, (statement, code) in enumerate(statements, 1):
+            defines = isinstance(statement, _DEFINITIONS)
+            if number in skip or (cut_short and number > max(skip) and not defines):
+                continue
+            announce(index, number, defines)
+            goes_on = self._run_statement(statement, code, self._namespace)
+            keeper.after(statement, index)
+            if not goes_on:
+                break
+        return self._errors
+
+    def _run_file(self, source: str | bytes, label: str, namespace: dict[str, Any]) -> None:
+        """For `%run`. A failure in it counts as one of the cell that asked for it."""
+        try:
+            text = source if isinstance(source, str) else decode_source(source)
+            statements, _ = self._prepare(text, label, f"<{label}>")
+        except SyntaxError as error:
+            self._errors.append(error)
+            return
+        for statement, code in statements:
+            if not self._run_statement(statement, code, namespace):
+                break
+
+    def _prepare(
+        self, source: str, label: str, filename: str
+    ) -> tuple[list[tuple[ast.stmt, CodeType]], list[str]]:
+        """Each statement with its code, and the magics that are left out."""
         frames.register(filename, label, source)
-        tree, skipped = parse_cell(source, filename)
-        self._remarks += [{"cell": index, "skipped": line[:60]} for line in skipped[:1]]
-        compiled = [self._compile(statement, filename) for statement in tree.body]
-        for number, (statement, code) in enumerate(zip(tree.body, compiled, strict=True), 1):
-            if number == stop_at:
-                return
-            announce(index, number, isinstance(statement, _DEFINITIONS))
-            outcome = _eval(code, self._namespace)
+        tree, magics = parse_cell(source, filename)
+        statements = [part for statement in tree.body for part in _one_import_each(statement)]
+        return [(statement, self._compile(statement, filename)) for statement in statements], magics
+
+    def _run_statement(self, statement: ast.stmt, code: CodeType, names: dict[str, Any]) -> bool:
+        """Returns whether the next should run: after a failure it does, but not after a stop."""
+        try:
+            outcome = _eval(code, names)
             if code.co_flags & inspect.CO_COROUTINE:
                 self._await(outcome)
-            if isinstance(statement, ast.ClassDef) and statement.name in SHARED_ERRORS:
-                self._namespace[statement.name] = SHARED_ERRORS[statement.name]
-            self._keep_written(index)
+        except BaseException as error:
+            self._errors.append(error)
+            return isinstance(error, Exception) and not isinstance(statement, ast.Raise)
+        if isinstance(statement, ast.ClassDef) and statement.name in SHARED_ERRORS:
+            names[statement.name] = SHARED_ERRORS[statement.name]
+        return True
 
     def _compile(self, statement: ast.stmt, filename: str) -> CodeType:
         flags = self._future_flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -150,16 +193,9 @@ class Notebook:
         self._event_loop = self._event_loop or FakeTimeLoop()
         self._event_loop.run_until_complete(coroutine)
 
-    def _keep_written(self, index: int) -> None:
-        """A leftover copy of the stub, or a stray variable, does not undo an answer above it."""
-        for name in self._wanted:
-            value = self._namespace.get(name)
-            if value is self._written.get(name):
-                continue
-            if callable(value) and not is_stub(value):
-                if name in self._written:
-                    self._remarks.append({"cell": index, "redefined": name})
-                self._written[name] = value
-            elif name in self._written:
-                self._namespace[name] = self._written[name]
-                self._remarks.append({"cell": index, "kept": name})
+
+def _one_import_each(statement: ast.stmt) -> list[ast.stmt]:
+    """`import a, b` as two statements, so that b is there even if a is not installed."""
+    if not isinstance(statement, ast.Import):
+        return [statement]
+    return [ast.copy_location(ast.Import([alias]), statement) for alias in statement.names]

@@ -2,6 +2,7 @@
 
 import binascii
 import contextlib
+import importlib
 import inspect
 import json
 import os
@@ -29,6 +30,12 @@ Replies = Iterator[dict[str, Any]]
 _encode = json.JSONEncoder().encode
 _decode = json.JSONDecoder().decode
 _unpickle, _exit, _getpid = pickle.loads, os._exit, os.getpid
+
+
+def preload(modules: list[str]) -> None:
+    for module in modules:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(module)
 
 
 def on_socket(fd: int, unconfined: str | None) -> NoReturn:
@@ -76,8 +83,16 @@ class Worker:
         self._replies.write(_encode({**message, "ticket": self._ticket}).encode() + b"\n")
         self._replies.flush()
 
-    def _set_up(self, scratch: str, output_kb: int, rlimits: dict[str, float] | None) -> Replies:
-        self._output = surroundings.enter(scratch, int(output_kb * 1024))
+    def _set_up(
+        self,
+        imports: list[str],
+        scratch: str,
+        folder: str,
+        output_kb: int,
+        rlimits: dict[str, float] | None,
+    ) -> Replies:
+        preload(imports)  # before a student's file could take the place of one
+        self._output = surroundings.enter(scratch, folder, int(output_kb * 1024))
         clock.install(lambda: self._report_stuck("sleep", sys._getframe()))
         if sys.platform != "win32":
             signal.signal(signal.SIGUSR1, lambda _, frame: self._report_stuck("asked", frame))
@@ -92,10 +107,10 @@ class Worker:
             self._send({"stuck": cause, "frames": where, "printed": self._output.take()})
         _exit(1)
 
-    def _load(self, exercise: str, seconds: float, **submission: Any) -> Replies:
+    def _load(self, exercise: str, **submission: Any) -> Replies:
         def announce(cell: int, statement: int, defines: bool) -> None:
             if statement == 0:
-                clock.allow(seconds)
+                clock.slept.clear()
             self._send({"at": [cell, statement, defines]})
 
         with surroundings.patches_undone():
@@ -103,15 +118,15 @@ class Worker:
         being_graded.add(exercise)
         yield {"failures": failures, **self._notebook.survey()}
 
-    def _run(self, scenarios: list[str], seconds: float) -> Replies:
+    def _run(self, scenarios: list[str]) -> Replies:
         for scenario in scenarios:
-            yield (reply := self._run_one(scenario, seconds))
+            yield (reply := self._run_one(scenario))
             if "value" not in reply:
                 return
 
-    def _run_one(self, scenario: str, seconds: float) -> dict[str, Any]:
+    def _run_one(self, scenario: str) -> dict[str, Any]:
         sys.stdout = sys.stderr = self._output
-        clock.allow(seconds)
+        clock.slept.clear()
         try:
             function, args, kwargs = _unpickle(binascii.a2b_base64(scenario))
         except Exception as error:

@@ -8,10 +8,12 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import grader
 from grader.kit import errors, messages, model
+from grader.stage import frames
 from grader.stage.attempt import NobodyToAsk
 
 
@@ -60,25 +62,23 @@ class _Bytes(io.RawIOBase):
         """Stays open, as its `Output` does."""
 
 
-class _NoShell:
-    """What `get_ipython()` gives: every magic that is asked of it does nothing."""
-
-    def __getattr__(self, name: str) -> Any:
-        return lambda *args, **kwargs: None
-
-
-def enter(scratch: str, output_capacity: int) -> Output:
-    """Move into the scratch folder, and cut the standard streams off from the grader."""
-    os.chdir(scratch)
+def enter(scratch: str, folder: str, output_capacity: int) -> Output:
+    """Move to `folder` in the scratch folder, and cut the standard streams off from the grader."""
+    Path(scratch, folder).mkdir(exist_ok=True)
+    os.chdir(Path(scratch, folder))
+    frames.register_folder(Path(scratch).resolve())
     os.environ.update(dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"], scratch))
-    sys.path.append(scratch)  # last, so that a student's json.py hides nothing
+    # As in a kernel: the current folder comes after the standard library, before other packages.
+    packages = (at for at, entry in enumerate(sys.path) if entry.endswith("-packages"))
+    sys.path.insert(next(packages, len(sys.path)), "")
+    sys.dont_write_bytecode = True
     sys.argv = [""]
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nothing, stream)
     output = Output(output_capacity)
     sys.stdin, sys.stdout, sys.stderr = io.StringIO(), output, output
-    vars(builtins).update(input=_input, display=_display, get_ipython=_NoShell)
+    vars(builtins).update(input=_input, display=_display)
     return output
 
 
