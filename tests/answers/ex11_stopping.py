@@ -138,12 +138,26 @@ RIGHT = {
     "fingerprints and one exit": FINGERPRINTS,
     "recursion and match": RECURSIVE,
     "a class that stops by exception": BY_EXCEPTION,
+    "error results that quote their call's id": edit(
+        BASE,
+        '"content": content',
+        '"content": call["id"] + content',
+        "error.message",
+        'call["id"] + error.message',
+    ),
 }
 
 ASKED = '(call["name"], call["args"])'
 TOLD = '.append(message["content"])'
 EACH = "in reply.tool_calls:"
 WITH_JSON = "def rounds_in", "import json\ndef rounds_in"
+AS_TEXT = """
+def as_text(value):
+    if isinstance(value, dict):
+        return {key: as_text(item) for key, item in value.items()}
+    return [*map(as_text, value)] if isinstance(value, list) else str(value)
+"""
+WITH_AS_TEXT = "def rounds_in", f"{AS_TEXT}def rounds_in"
 VERDICT = 'first == second and latest["asked"] == second["asked"]'
 CUT = '    if reply.cut_off:\n        return "cut-off"\n'
 REPEAT = '    if repeating:\n        return "repeating"\n'
@@ -290,5 +304,27 @@ EDITS = [
         "NOT_ALONE =",
         "LOG = []\nNOT_ALONE =",
     ),
+    ("false-repeat", ASKED, '(call["name"], as_text(call["args"]))', *WITH_AS_TEXT),
+    ("false-repeat", ASKED, '(call["name"].lower(), call["args"])'),
+    ("false-repeat", ASKED, '{"name": call["name"], **call["args"]}'),
+    ("false-repeat", 'message["tool_calls"]]', 'message["tool_calls"][-8:]]'),
+    ("repeat-missed", "in messages:", "in messages[-6:]:", '== "tool":', '== "tool" and rounds:'),
+    ("repeat-missed", TOLD, '.append(message["content"] or object())'),
+    ("progress-taken-for-repeat", TOLD, '.append(message["content"].strip())'),
+    (
+        "repeat-ignored",
+        "and is_repeating(messages)",
+        "and bool(terminal) and is_repeating(messages)",
+    ),
+    ("decline-not-explained", "{why}", "{why[:200]}"),
+    ("wrong-return-value", "    return [\n", "    [\n"),
+    ("wrong-answer", '["content"], step', '["content"] or reply.text, step'),
+    (
+        "call-wrongly-declined",
+        EARLY,
+        f'{EARLY} or str(terminal) not in str(reply) and "is_error" in messages[-1]',
+    ),
+    ("stops-early", "    for step in", "    max_steps = min(max_steps, 25)\n    for step in"),
+    ("history-shared", OPENING, f"LOG; LOG[:] = {OPENING}", "NOT_ALONE =", "LOG = []\nNOT_ALONE ="),
 ]
 WRONG = [(mistake, edit(BASE, *pairs)) for mistake, *pairs in EDITS]

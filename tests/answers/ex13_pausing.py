@@ -174,6 +174,13 @@ RIGHT = {
     "recursion, with everything read from the messages": DERIVED,
     "objects": OBJECTS,
     "saved round by round": BY_ROUND,
+    "the question by position": edit(BASE, "question=pause.question", "pause.question"),
+    "no run for a limit of 0": edit(BASE, "steps_left <= 0", "min(max_steps, steps_left) <= 0"),
+    "a save that empties the outcome": edit(
+        BASE,
+        "return json.dumps(state)",
+        "text = json.dumps(state); outcome.messages.clear(); return text",
+    ),
     "ready for a Pause from the model too": edit(
         BASE,
         "reply = model.invoke(messages)",
@@ -357,6 +364,43 @@ EDITS = [
         f"try: outcome = agent(task, {LIMIT})\n"
         "        except Exception as e: raise ToolError(str(e))",
     ),
+    (
+        "sub-agent-not-run-once",
+        *("steps_left = budget", "steps_left, known = budget, {}"),
+        *("        outcome = ", "        if task in known: return known[task]\n        outcome = "),
+        *("return outcome.answer", "return known.setdefault(task, outcome.answer)"),
+    ),
+    (
+        "defect-raised-late",
+        TELL,
+        f"{TELL}\n    error = None\n    for call in pending_calls(messages):\n"
+        "        try: messages.append(result_of(tools, call))\n"
+        "        except Pause as p:\n"
+        "            return Outcome('paused', None, state['steps'], messages, p.question)\n"
+        "        except Exception as e: error = e\n"
+        "    if error: raise error",
+    ),
+    ("question-lost", "pause.question)", "pause.question.strip())"),
+    ("saved-messages-altered", SAVED, KEEPING % "m[k] is not None"),
+    (
+        "saved-messages-altered",
+        "json.loads(saved)",
+        "json.loads(saved, parse_float=lambda s: round(float(s), 6))",
+    ),
+    ("history-reset", SAVED, f"{SAVED}[:1] + outcome.messages[1:][-40:]"),
+    (
+        "state-not-json",
+        SAVED,
+        '"messages": repr(outcome.messages)',
+        '= state["messages"]',
+        '= eval(state["messages"])',
+    ),
+    ("answer-not-a-result", '"content": answer}', '"content": answer[:5000]}'),
+    ("steps-reset-on-resume", 'state["steps"], max_steps', 'state["steps"], max_steps or 10'),
+    ("stops-early", "steps >= max_steps", "steps >= min(max_steps, 25)"),
+    ("budget-miscounted", "-= outcome.steps", "-= max(1, outcome.steps)"),
+    ("wrong-delegation", "agent(task, min", "agent(task, limit=min"),
+    ("wrong-delegation", "delegate(task: str)", "delegate(task, limit=None)"),
 ]
 WRONG = [(mistake, edit(BASE, *pairs)) for mistake, *pairs in EDITS]
 WRONG += [

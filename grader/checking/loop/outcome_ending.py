@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grader.checking.evidence import quote
+from grader.checking.evidence import difference
 from grader.checking.findings import drawing
 from grader.checking.loop import mistakes as loop
 from grader.checking.loop import outcome_mistakes as m
 from grader.checking.loop.due import Step
 from grader.checking.loop.judge import Judge
-from grader.checking.loop.tool_runs import crash_during, forbid
+from grader.checking.loop.tool_runs import as_run, crash_during, forbid
 from grader.checking.play import Run
 from grader.engine.exercise import Failed, Mistake, expect
 from grader.engine.general_mistakes import crashed
@@ -26,17 +26,6 @@ _WENT_ON = {
     "repeating": m.REPEAT_IGNORED,
     "cut-off": m.CUT_OFF_IGNORED,
     "paused": m.PAUSE_IGNORED,
-}
-# What the reader needs to know of a scenario, to see why its ending was wrong.
-_SETTING = {
-    m.REPEAT_IGNORED: "The model asked a third time, after the same result twice. ",
-    m.CUT_OFF_IGNORED: "A reply was cut off. ",
-    m.TERMINAL_IGNORED: "A lone terminal call worked. ",
-    m.TERMINAL_NOT_ALONE: "A terminal call came with other calls beside it. ",
-    m.FAILED_TERMINAL_ENDS: "The terminal tool raised a ToolError. ",
-    m.PAUSE_IGNORED: "A tool raised Pause. ",
-    loop.EMPTY_ANSWER_IGNORED: "A reply had no calls and no text. ",
-    loop.TEXT_TAKEN_AS_FINAL: "A reply had both text and calls. ",
 }
 
 
@@ -99,10 +88,8 @@ class OutcomeJudge(Judge):
         ending = self.due.ending
         assert ending
         if ending.reason == "cut-off":
-            forbid(self.due.steps[-1].barred, self.run.tool_runs)
-        one_more = len(self.calls) == len(self.due.steps) + 1
-        at_limit = loop.LIMIT_OFF_BY_ONE if one_more else loop.LIMIT_IGNORED
-        mistake = _WENT_ON.get(ending.reason, at_limit)
+            forbid(self.due.steps[-1].barred, self.calls[len(self.due.steps) - 1].tool_runs)
+        mistake = _WENT_ON.get(ending.reason) or self.fault_of_limit()
         if (ending.reason, ending.answer) == ("answered", ""):
             mistake = loop.EMPTY_ANSWER_IGNORED
         return self._finding(mistake, "called the model again")
@@ -120,6 +107,13 @@ class OutcomeJudge(Judge):
             self.judge_step(len(steps) - 1, found.messages, _RECORD)
         self.history.judge(found.messages, _RECORD)
         _judge_fields(found, ending)
+
+    def fault_of_limit(self) -> Mistake:
+        """Why the run went on past its limit, or ended as "limit" too soon."""
+        taken, limit = len(self.due.past) + len(self.calls), self.run.max_steps or 0
+        if abs(taken - limit) == 1:
+            return loop.LIMIT_OFF_BY_ONE
+        return loop.LIMIT_IGNORED if taken > limit else loop.LIMIT_COUNTS_WRONG_THING
 
     def _crash(self, error: Raised) -> Failed:
         calls = self.calls
@@ -139,14 +133,14 @@ class OutcomeJudge(Judge):
             forbid(step.barred, self.calls[-1].tool_runs)
             return m.CUT_OFF_IGNORED if reason == "answered" else m.WRONG_REASON
         if reason == "repeating":
-            return m.FALSE_REPEAT
+            asked = [[*map(as_run, s.reply.tool_calls)] for s in self.due.steps[:made][-3:]]
+            return m.PROGRESS_IGNORED if asked and asked == asked[:1] * 3 else m.FALSE_REPEAT
         if reason == "finished" and step:
             return step.if_finished
         if reason == "answered" and step and step.reply.text and wanted != "finished":
             return loop.TEXT_TAKEN_AS_FINAL
         if reason == "limit" and early:
-            one_short = taken + 1 == self.run.max_steps
-            return loop.LIMIT_OFF_BY_ONE if one_short else loop.LIMIT_COUNTS_WRONG_THING
+            return self.fault_of_limit()
         if reason == "limit" and wanted in ("answered", "finished") and taken == self.run.max_steps:
             # A terminal call that was run, to no effect, was not lost to the limit.
             return m.TERMINAL_IGNORED if self.calls[-1].tool_runs else m.LAST_ANSWER_LOST
@@ -158,7 +152,22 @@ class OutcomeJudge(Judge):
         steps = count(len(self.due.past) + len(self.due.steps), "step")
         happened = f"With max_steps={run.max_steps}, the run should {should} after {steps}."
         picture = self.timeline(_ends(ending), self.did if run.error else _ends(run.result))
-        return Failed(mistake, f"{_SETTING.get(mistake, '')}{happened} Your loop {did}.", picture)
+        return Failed(mistake, f"{happened} Your loop {did}.", picture)
+
+
+class ProbingOutcomeJudge(OutcomeJudge):
+    """For a loop that `Loop.run` can play: a few plain runs tell what is wrong with its limit."""
+
+    def fault_of_limit(self) -> Mistake:
+        if fault := self.probes.fault_of_limit():
+            return fault
+        if not all(
+            not step.reply.text and [r.kind for r in step.results] == ["works"]
+            for step in self.due.steps[: len(self.calls) - 1]
+        ):
+            return loop.LIMIT_COUNTS_WRONG_THING
+        guess = super().fault_of_limit()
+        return loop.STOPS_EARLY if guess is loop.LIMIT_COUNTS_WRONG_THING else guess
 
 
 def _judge_fields(found: Outcome, ending: Outcome) -> None:
@@ -171,7 +180,7 @@ def _judge_fields(found: Outcome, ending: Outcome) -> None:
         if value != wanted:
             happened = (
                 f"The run rightly ended as {ending.reason!r}, after {count(ending.steps, 'step')}. "
-                f"The outcome has {name}={quote(value)}, and should have {name}={quote(wanted)}."
+                f"Look at the outcome's `{name}`: {difference(value, wanted)}."
             )
             raise Failed(mistake, happened)
 

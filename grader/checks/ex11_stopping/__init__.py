@@ -1,0 +1,1 @@
+"""Exercise 11: knowing when to stop."""

@@ -1,24 +1,27 @@
 """Checks for exercise 11: knowing when to stop."""
 
-from itertools import product
-from typing import Any
+from functools import partial
+from itertools import cycle
 
 import pytest
 
-from grader.checking.findings import blaming
-from grader.checking.loop import outcome_mistakes as m
-from grader.checking.loop.loop import reply_of
-from grader.checking.loop.shared_checks import odd_results, stuck
-from grader.checks import Exercise, Play, Scene, Student
-from grader.checks.ex11_stopping.decisions import (
-    call_each,
-    judge_declined,
-    judge_reasons,
-    judge_repeats,
+from grader.checking.loop.loop import Loop
+from grader.checking.loop.outcome_scripts import ScriptWriter, sweep_plain_rules
+from grader.checking.loop.sweeps import loop_texts
+from grader.checks import Case, Exercise, Play, Scene, Student, Sweep, awkward, judge_cases
+from grader.checks.ex11_stopping.cases import (
+    DETAILS,
+    changed,
+    decline_case,
+    lookups,
+    near_rounds,
+    repeat_case,
+    run_case,
+    why_stop_case,
 )
-from grader.checks.ex11_stopping.stopping import Stopping
-from grader.kit.errors import ModelError, ToolError
-from grader.kit.messages import Message, ModelReply
+from grader.checks.ex11_stopping.judge import Round, StoppingJudge
+from grader.checks.ex11_stopping.mistakes import PRECEDENCE
+from grader.kit.errors import ModelError
 
 EXERCISE = Exercise(
     title="Knowing when to stop",
@@ -39,264 +42,143 @@ EXERCISE = Exercise(
         "terminal one if the reply has more than one call, and run the rest. Finish if the only "
         'call was terminal and its result has no "is_error". After the loop, it is "limit".',
     ],
-    mistakes=m.PRECEDENCE,
+    mistakes=PRECEDENCE,
 )
 
-Round = list[tuple[str, dict[str, Any], str]]
-"""The name, args and result of each call in one reply."""
-
-LOOKALIKE = "A tool's name was much like the terminal tool's."
+LOOKALIKES = ["name_shorter", "name_longer", "name_in_capitals"]
+BESIDE = ["work hand_in", "hand_in work", "fail hand_in work", "same_hand_in same_hand_in"]
+LAST_REPLIES = ["work work", "answer", "hand_in", "refused", *BESIDE[2:]]
+LAST_REPLIES += ["same same, same same, same same", "refused, refused, refused"]
+CHANGES = ["name", "args", "key added", "key dropped", "doubled", "dropped", "calls swapped"]
+CHANGES += ["result", "results swapped"]
 
 
 @pytest.fixture
-def loop(play: Play) -> Stopping:
-    return Stopping(play)
+def loop(play: Play) -> Loop:
+    return Loop(play, "run_to_outcome", StoppingJudge, terminal=None)
 
 
-def conversation(
-    scene: Scene, *rounds: Round, new_ids: bool = False, talk: bool = False, errors: bool = False
-) -> list[Message]:
-    """The last round has no results yet. An empty round is an answer, and a follow-up to it."""
-    messages: list[Message] = [{"role": "user", "content": scene.task}]
-    for number, round in enumerate(rounds, 1):
-        ids = [scene.call_id() if new_ids else f"c{at + 1}" for at in range(len(round))]
-        asked = list(zip(ids, round, strict=True))
-        calls = [{"name": name, "args": dict(args), "id": id} for id, (name, args, _) in asked]
-        messages.append(ModelReply(scene.phrase() * talk, calls).as_message())
-        for id, (_, _, result) in asked if number < len(rounds) else []:
-            flag = {"is_error": True} if errors else {}
-            messages.append({"role": "tool", "tool_call_id": id, "content": result, **flag})
-        if not round:
-            messages.append(follow_up(scene))
-    return messages
+class TestRepeats:
+    @pytest.mark.points(2)
+    def test_repeat(self, student: Student, scene: Scene) -> None:
+        """is_repeating tells a third identical request from a model that is still working."""
+        a, b = lookups(scene), lookups(scene)
+        examples = [[a], [a, a], [a, a, a], [b, a, a], [a, a, b], [a, b, a], [a, a, b, a]]
+        examples += [[a, changed(a, 0, "result"), a], [a * 3], [a, a, [], a], [a, a, a, b]]
+        examples += [[a, b, a, b, a, b], [a + b] * 3]
+        judge_cases(student, map(repeat_case, examples))
+
+    @pytest.mark.points(2)
+    def test_any_conversation(self, sweep: Sweep, student: Student, scene: Scene) -> None:
+        """is_repeating notices every change in a request or a result, and no other detail."""
+        many = lookups(scene, 33)
+        one, two = many[:1], many[:2]
+        earlier: list[list[Round]] = [[one], [changed(one, 0, "result")], [[]]]
+        repeats = [[*rounds, one, one, one] for rounds in (*earlier, [[call] for call in many])]
+        for value, text in zip(awkward.values(scene), cycle(awkward.texts(scene))):
+            repeats.append([[("find", {} if value is None else {"item": value}, text)]] * 3)
+        cases = [*map(repeat_case, [*repeats, [many] * 3])]
+        cases += [repeat_case([two] * 3, detail) for detail in DETAILS]
+        cases += [repeat_case([a, b, a]) for a, b in near_rounds(scene)]
+        judge_cases(student, cases)
+
+        def build(_: Scene, place: tuple[int, int], change: str, reply: int, detail: str) -> Case:
+            calls, at = place
+            rounds = [many[:calls]] * 3
+            reply %= 2 if "result" in change else 3  # the last reply has no results yet
+            rounds[reply] = changed(many[:calls], at, change)
+            return repeat_case(rounds, detail)
+
+        places, details = [(2, 1), (2, 0), (12, 1), (12, 11)], ["none", "errors", "new ids"]
+        sweep.pairs(build, place=places, change=CHANGES, reply=[1, 0, 2], detail=details)
 
 
-def follow_up(scene: Scene) -> Message:
-    return {"role": "user", "content": scene.phrase()}
+class TestDecline:
+    @pytest.mark.points(2)
+    def test_decline(self, sweep: Sweep, scene: Scene) -> None:
+        """decline gives every call an error result that says why."""
+
+        def build(scene: Scene, calls: str, why: str, id: str) -> Case:
+            [reply] = ScriptWriter(scene).script(calls)
+            return decline_case([{**c, "id": id.format(c["id"])} for c in reply.tool_calls], why)
+
+        calls = ["work", "work work work", "answer", "same same work same", "work " * 33]
+        sweep.each(build, calls=calls, why=[scene.phrase()], id=["{}", " Call_{} "])
+        sweep.each(build, calls=["work"], why=[*filter(str.strip, loop_texts(scene))], id=["{}"])
 
 
-def lookup(scene: Scene) -> Round:
-    return [(scene.name(), {"item": scene.number(), "port": scene.number()}, scene.phrase())]
+class TestWhyStop:
+    @pytest.mark.points(3)
+    def test_why_stop(self, sweep: Sweep, scene: Scene) -> None:
+        """why_stop gives the first reason that applies, or None."""
+        calls = ["work", "answer", "hand_in", "same same same", *BESIDE, *LOOKALIKES]
+        sweep.all(why_stop_case, calls=calls, text=["", scene.phrase()])
 
 
-def varied(round: Round, name: str = "", args: Any = None, result: str | None = None) -> Round:
-    """`round`, with something changed in its last call."""
-    *others, last = round
-    return [*others, (name or last[0], args or last[1], last[2] if result is None else result)]
+class TestLoop:
+    @pytest.mark.points(2)
+    def test_answer(self, student: Student, loop: Loop, scene: Scene) -> None:
+        """The loop runs each call, and an answer ends it with its text, steps and messages."""
+        run = partial(run_case, loop)
+        talking = run("work work work", text=scene.phrase())
+        judge_cases(student, [run("work"), talking, run("answer")])
 
+    def test_failures(self, student: Student, loop: Loop, scene: Scene) -> None:
+        """A ToolError becomes an error result, and a defect reaches the caller."""
+        judge_cases(student, [run_case(loop, r) for r in ("fail work", "bug work", "hand_in_bug")])
+        loop.lets_out(ModelError(scene.phrase()))
 
-@pytest.mark.points(2)
-def test_repeat_noticed(student: Student, scene: Scene) -> None:
-    """is_repeating notices a third identical request, whatever its ids, text and key order."""
-    a, b = lookup(scene), lookup(scene)
-    turned = varied(a, args=dict(reversed(a[0][1].items())))
-    nested = varied(a, args={"items": [scene.number()], "size": {"w": 1, "h": 2}})
-    inner_turned = varied(nested, args={**nested[0][1], "size": {"h": 2, "w": 1}})
-    failed_once, interrupted = conversation(scene, a, a, a), conversation(scene, a, a, a)
-    failed_once[2]["is_error"] = True
-    interrupted.insert(3, follow_up(scene))
-    stale = varied(a, result=scene.phrase())
-    same, missed, hidden = "The same request came three times", m.REPEAT_MISSED, m.REPEAT_HIDDEN
-    cases = [
-        (same, conversation(scene, a, a, a), missed),
-        (f"{same} after other work", conversation(scene, b, a, a, a), missed),
-        (f"{same} after an answer", conversation(scene, [], a, a, a), missed),
-        (f"{same} since its result last changed", conversation(scene, stale, a, a, a), missed),
-        ("The same request came four times", conversation(scene, a, a, a, a), missed),
-        ("The same two calls came three times", conversation(scene, *[a + b] * 3), missed),
-        ("The same eight calls came three times", conversation(scene, *[(a + b) * 4] * 3), missed),
-        (f"{same} and failed alike", conversation(scene, a, a, a, errors=True), missed),
-        (f"{same} with new ids", conversation(scene, a, a, a, new_ids=True), hidden),
-        (f"{same} with equal results, one marked as an error", failed_once, hidden),
-        (f"{same} with a user message in between", interrupted, hidden),
-        (f"{same} with new remarks", conversation(scene, a, a, a, talk=True), hidden),
-        (f"{same} with its keys reordered", conversation(scene, a, turned, a), hidden),
-        (
-            f"{same} with nested keys reordered",
-            conversation(scene, nested, nested, inner_turned),
-            hidden,
-        ),
-    ]
-    judge_repeats(student, True, cases)
+    def test_limit(self, student: Student, loop: Loop, scene: Scene) -> None:
+        """At the limit the last calls are declined, and an answer on the last step counts."""
+        stuck = [run_case(loop, "work, work", spare_steps) for spare_steps in (0, -1, -2)]
+        judge_cases(student, [*stuck, run_case(loop, "work, answer", 0, text=scene.phrase())])
 
+    @pytest.mark.points(2)
+    def test_terminal(self, student: Student, loop: Loop) -> None:
+        """A lone terminal call that works finishes the run, even on the last step."""
+        run = partial(run_case, loop)
+        examples = [run("work, hand_in"), run("refused, hand_in"), run("hand_in", spare_steps=0)]
+        judge_cases(student, [*examples, run("hand_in", has_terminal=False)])
 
-@pytest.mark.points(2)
-def test_work_is_no_repeat(student: Student, scene: Scene) -> None:
-    """is_repeating leaves alone a model that asks for, or is told, something new."""
-    a, b = lookup(scene), lookup(scene)
-    renamed = varied(a, name=scene.name())
-    other = varied(a, args={**a[0][1], "port": scene.number()})
-    one, two = a[0][1].values()
-    swapped = varied(a, args={"port": one, "item": two})
-    route, way_back = (varied(a, args={"via": stops}) for stops in ([one, two], [two, one]))
-    essay, revised = (varied(a, args={"text": "x" * 2000 + scene.phrase()}) for _ in range(2))
-    working = [
-        ("The model had made one request", [a]),
-        ("The model had made a request twice", [a, a]),
-        ("A request came twice after other work", [b, a, a]),
-        ("One reply held the same call three times", [a * 3]),
-        ("The third request was for another tool", [a, a, renamed]),
-        ("The third request had other arguments", [a, a, other]),
-        ("The third request gave its values to other keys", [a, a, swapped]),
-        ("The third request had a list in another order", [route, route, way_back]),
-        ("A long argument had changed only at its end", [essay, essay, revised]),
-        ("The model had answered before its third request", [a, a, [], a]),
-        ("The second request had other arguments", [a, other, a]),
-        ("The first request had other arguments", [other, a, a]),
-        ("A request came three times, but not in a row", [a, a, b, a]),
-        ("The model had repeated itself, and then moved on", [a, a, a, b]),
-        ("The third reply asked for one call more", [a, a, a + b]),
-        ("The third reply differed in its second call", [b + a, b + a, b + other]),
-        ("The third reply differed in its first call", [a + b, a + b, other + b]),
-        ("The third reply had its calls in another order", [a + b, a + b, b + a]),
-    ]
-    news = varied(a, result=scene.phrase())
-    traded = varied(a, result=b[0][2]) + varied(b, result=a[0][2])
-    page = scene.phrase() * 100
-    long, longer = varied(a, result=page), varied(a, result=page + scene.phrase())
-    first_empty = varied(a, result="") + varied(b, result=page)
-    last_empty = long + varied(b, result="")
-    polling = [
-        ("Two calls had each got the other's earlier result", [a + b, traded, a + b]),
-        ("The same request had got two different results", [a, news, a]),
-        ("The second of two calls had got a new result", [b + a, b + news, b + a]),
-        ("The first of two calls had got a new result", [a + b, news + b, a + b]),
-        ("A long result had changed only at its end", [long, longer, long]),
-        ("An empty result had moved from one call to the other", [first_empty, last_empty, a + b]),
-    ]
-    cases = [
-        (about, conversation(scene, *rounds), mistake)
-        for group, mistake in [(working, m.FALSE_REPEAT), (polling, m.PROGRESS_IGNORED)]
-        for about, rounds in group
-    ]
-    judge_repeats(student, False, cases)
+    def test_beside_terminal(self, student: Student, loop: Loop) -> None:
+        """A terminal call beside others is declined, and the others run."""
+        judge_cases(student, [run_case(loop, calls) for calls in BESIDE[:2]])
 
+    def test_cut_off(self, student: Student, loop: Loop, scene: Scene) -> None:
+        """A reply that was cut off ends the run, and none of its calls is run."""
+        run = partial(run_case, loop, cut_off=True, text=scene.phrase())
+        judge_cases(student, [run("work work"), run("answer"), run("work", spare_steps=0)])
 
-@pytest.mark.points(2)
-def test_decline(student: Student, scene: Scene) -> None:
-    """decline gives every call an error result that says why."""
-    cases = [(scene.ask(calls).tool_calls, scene.phrase()) for calls in (1, 3, 0)]
-    for (calls, why), results in zip(cases, call_each(student, "decline", cases), strict=True):
-        judge_declined(calls, why, results)
+    @pytest.mark.points(2)
+    def test_repeating(self, student: Student, loop: Loop) -> None:
+        """The loop stops a model that repeats itself, and not one that is getting news."""
+        examples = ["same, same, same", "same, same", "poll, poll, poll, poll"]
+        judge_cases(student, [run_case(loop, replies) for replies in examples])
 
+    @pytest.mark.points(3)
+    def test_any_run(self, sweep: Sweep, loop: Loop, scene: Scene) -> None:
+        """Every way of ending works on any step, after anything, and with any values."""
 
-@pytest.mark.points(3)
-def test_why_stop(student: Student, scene: Scene, loop: Stopping) -> None:
-    """why_stop gives the first reason that applies, or None."""
-    terminal, lone = loop.terminal, reply_of(loop.hand_in())
-    answers = [scene.answer, reply_of()]
-    asking = [
-        scene.ask(),
-        scene.ask(2, text=scene.phrase()),
-        reply_of(loop.hand_in(), scene.call()),
-        reply_of(scene.call(), loop.hand_in()),
-        reply_of(loop.hand_in(), loop.hand_in()),
-    ]
-    cut = [reply_of(*r.tool_calls, text=r.text, cut_off=True) for r in (*asking, lone, *answers)]
-    names, some, any_left = [terminal, None], [scene.random.randint(2, 9), 1], [3, 0]
-    going_on = [*product([*asking, lone], names, some, [False]), (lone, terminal, 0, False)]
-    at_limit = [*product(asking, names, [0], [False]), (lone, None, 0, False)]
-    judge_reasons(student, None, going_on)
-    judge_reasons(student, "answered", [*product(answers, names, any_left, [False, True])])
-    judge_reasons(student, "limit", at_limit)
-    with blaming(m.TERMINAL_MISTAKEN, LOOKALIKE):
-        judge_reasons(
-            student, "limit", [(reply_of(c), terminal, 0, False) for c in loop.lookalikes()]
+        def ending(_: Scene, last: str, stop: str, before: str, text: str, same_ids: bool) -> Case:
+            spare_steps = 0 if "limit" in stop else 2
+            return run_case(loop, f"{before}, {last}", spare_steps, "cut" in stop, text, same_ids)
+
+        def handed_in(_: Scene, result: str) -> Case:
+            return run_case(loop, "", text=scene.phrase(), handed_in=result)
+
+        sweep.pairs(
+            ending,
+            last=LAST_REPLIES,
+            stop=["none", "limit", "cut off"],
+            before=["", "refused, hand_in fail", "same, same"],
+            text=["", scene.phrase()],
+            same_ids=[False, True],
         )
-    judge_reasons(student, "repeating", [*product([*asking, lone], names, any_left, [True])])
-    judge_reasons(student, "cut-off", [*product(cut, names, any_left, [False, True])])
-
-
-@pytest.mark.points(2)
-def test_answer(loop: Stopping, scene: Scene) -> None:
-    """The loop runs each call, and an answer ends it with its text, steps and messages."""
-    loop.ends("answered", [scene.ask(), scene.answer])
-    loop.ends("answered", [reply_of(text=f" {scene.phrase()}\n")])
-    loop.ends("answered", [scene.ask(3, text=scene.phrase()), reply_of()])
-    odd = [reply_of(scene.call(gives=text)) for text in odd_results(scene)]
-    loop.ends("answered", [*odd, *stuck(scene, 12), scene.answer])
-
-
-def test_failures(play: Play, loop: Stopping, scene: Scene) -> None:
-    """A ToolError becomes an error result, and a defect reaches the caller."""
-    failing = scene.call(gives=ToolError(scene.phrase()))
-    loop.ends("answered", [reply_of(failing, scene.call()), scene.answer])
-    loop.ends(None, [reply_of(scene.call(gives=TypeError(scene.phrase())), scene.call())])
-    loop.ends(None, [reply_of(loop.hand_in(KeyError(scene.phrase())))])
-    loop.loop.lets_out(ModelError(scene.phrase()), terminal=loop.terminal)
-
-
-@pytest.mark.points(2)
-def test_limit(loop: Stopping, scene: Scene) -> None:
-    """At the limit the last calls are declined, and an answer on the last step counts."""
-    for limit in (2, scene.random.randint(4, 6), 1, 0):
-        loop.ends("limit", stuck(scene, limit), max_steps=limit)
-    loop.ends("limit", stuck(scene, 5, calls=3, text=scene.phrase()), max_steps=5)
-    loop.ends("answered", [scene.ask(), scene.answer], max_steps=2)
-    with blaming(m.OLD_ID_MATCHED, "Every reply used the id c1."):
-        loop.ends("limit", [reply_of(scene.call(id="c1")) for _ in range(4)], max_steps=4)
-
-
-@pytest.mark.points(2)
-def test_terminal(loop: Stopping, scene: Scene) -> None:
-    """A lone terminal call that works finishes the run, even on the last step."""
-    loop.ends("finished", [scene.ask(), reply_of(loop.hand_in(), text=scene.phrase())])
-    for result in odd_results(scene):
-        loop.ends("finished", [reply_of(loop.hand_in(result))])
-    loop.ends("finished", [scene.ask(), reply_of(loop.hand_in())], max_steps=2)
-    refused = reply_of(loop.hand_in(ToolError(scene.phrase())))
-    loop.ends("finished", [scene.ask(), refused, reply_of(loop.hand_in())])
-    loop.ends("limit", [scene.ask(), refused], max_steps=2)
-    loop.ends("answered", [reply_of(loop.hand_in()), scene.answer], has_terminal=False)
-    with blaming(m.OLD_ID_MATCHED, "Every reply used the id c1."):
-        refused = reply_of(loop.hand_in(ToolError(scene.phrase()), id="c1"))
-        accepted = reply_of(loop.hand_in(id="c1"))
-        loop.ends("finished", [reply_of(scene.call(id="c1")), refused, accepted])
-    with blaming(m.TERMINAL_MISTAKEN, LOOKALIKE):
-        alone = [reply_of(call) for call in loop.lookalikes()]
-        loop.ends("answered", [*alone, scene.answer])
-
-
-@pytest.mark.points(2)
-def test_beside_terminal(loop: Stopping, scene: Scene) -> None:
-    """A terminal call beside others is declined, and the others run."""
-    for calls in (
-        [scene.call(), loop.hand_in()],
-        [loop.hand_in(), scene.call()],
-        [scene.call(), loop.hand_in(), scene.call()],
-        [loop.hand_in(), loop.hand_in()],
-    ):
-        loop.ends("finished", [reply_of(*calls), reply_of(loop.hand_in())])
-    loop.ends("answered", [scene.ask(2), scene.answer])
-    with blaming(m.TERMINAL_MISTAKEN, LOOKALIKE):
-        loop.ends("answered", [reply_of(*loop.lookalikes()), scene.answer])
-    loop.ends("limit", [reply_of(scene.call(), loop.hand_in())], max_steps=1)
-
-
-@pytest.mark.points(2)
-def test_cut_off(loop: Stopping, scene: Scene) -> None:
-    """A reply that was cut off ends the run, and none of its calls is run."""
-    for calls in ([scene.call()], scene.ask(3).tool_calls, [loop.hand_in()], []):
-        loop.ends("cut-off", [scene.ask(), reply_of(*calls, text=scene.phrase(), cut_off=True)])
-    loop.ends("cut-off", [reply_of(scene.call(), cut_off=True)], max_steps=1)
-
-
-@pytest.mark.points(2)
-def test_repeating(loop: Stopping, scene: Scene) -> None:
-    """The loop stops a model that repeats itself, and not one that is getting news."""
-    tool, args, result = scene.tool("item"), {"item": scene.number()}, scene.phrase()
-
-    def again(times: int, gives: str | None = result) -> list[ModelReply]:
-        return [reply_of(scene.call(tool, args, gives=gives)) for _ in range(times)]
-
-    loop.ends("repeating", [scene.ask(), *again(3)])
-    loop.ends("repeating", again(3), max_steps=3)
-    report, refusal = {"summary": scene.phrase()}, ToolError(scene.phrase())
-    refused = [reply_of(scene.call(loop.terminal, report, gives=refusal)) for _ in range(3)]
-    loop.ends("repeating", refused)
-    for _ in range(2):
-        loop.ends("answered", [*again(2), scene.answer])
-    with blaming(m.PROGRESS_IGNORED, "The same call gave a new result each time."):
-        loop.ends("answered", [*again(4, gives=None), scene.answer])
-    twice = reply_of(scene.call(tool, args), scene.call(tool, args))
-    loop.ends("answered", [twice, scene.answer])
+        sweep.each(handed_in, result=loop_texts(scene))
+        long_runs = ["work, " + ("same " * 7 + ",") * 3, "fail, " * 7]
+        lookalikes = [", ".join(LOOKALIKES), " ".join(LOOKALIKES)]
+        cases = [run_case(loop, replies) for replies in (*long_runs, *lookalikes)]
+        cases.append(run_case(loop, "work, refused, hand_in", same_ids=True))
+        cases += [run_case(loop, "same, " * 3, n, has_terminal=False) for n in (1, -1)]
+        judge_cases(loop.play.student, cases)
+        sweep_plain_rules(sweep, loop)

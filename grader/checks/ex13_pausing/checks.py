@@ -1,21 +1,23 @@
 """Checks for exercise 13: pause, resume, delegate."""
 
-from typing import get_args
+from dataclasses import replace
+from typing import Any
 
 import pytest
 
 from grader.checking.findings import blaming
-from grader.checking.loop import outcome_mistakes as m
-from grader.checking.loop.loop import Loop, reply_of
-from grader.checking.loop.shared_checks import odd_results, stuck
-from grader.checks import Exercise, Play, Scene, Student, expect, show
-from grader.checks.ex13_pausing.delegating import Job, delegate
-from grader.checks.ex13_pausing.pausing import PausingRun
+from grader.checking.loop.loop import Loop
+from grader.checking.loop.outcome_ending import ProbingOutcomeJudge
+from grader.checking.loop.outcome_scripts import sweep_plain_rules
+from grader.checking.loop.sweeps import loop_texts, shifted
+from grader.checks import Case, Exercise, Play, Scene, Student, Sweep, awkward, expect, judge_cases
+from grader.checks.ex13_pausing import mistakes as m
+from grader.checks.ex13_pausing import scenarios
+from grader.checks.ex13_pausing.cases import COLLIDING, PausingRun, delegation_case, refusal_case
+from grader.checks.ex13_pausing.judge import Delegation, judge_saved, read_saved
 from grader.kit.errors import ModelError, ToolError
-from grader.kit.messages import Call, ModelReply
 from grader.kit.outcome import Outcome, Reason
 from grader.kit.pause import Pause
-from grader.stage.endings import call_with_each
 
 EXERCISE = Exercise(
     title="Pause, resume, delegate",
@@ -40,178 +42,160 @@ EXERCISE = Exercise(
     mistakes=m.PRECEDENCE,
 )
 
-
-def question(scene: Scene, id: str | None = None) -> Call:
-    """A call whose tool pauses. Other calls of the same tool do not."""
-    return scene.call(gives=Pause(scene.phrase()), id=id)
-
-
-def around_question(scene: Scene) -> ModelReply:
-    return reply_of(scene.call(), question(scene), scene.call())
+NO_ANSWER: list[Reason] = ["limit", "repeating", "cut-off", "paused"]
+REASONS: list[Reason] = ["answered", "finished", *NO_ANSWER]
+BEFORE = ["", "work fail work", "same, same"]
 
 
-def identical_calls(scene: Scene, times: int) -> list[Call]:
-    tool, args, result = scene.tool("item"), {"item": scene.number()}, scene.phrase()
-    return [scene.call(tool, args, gives=result) for _ in range(times)]
+@pytest.fixture
+def loop(play: Play) -> Loop:
+    return Loop(play, "start_run", ProbingOutcomeJudge)
 
 
-def answered(scene: Scene, steps: int, tool: int = 0) -> Job:
-    return Job(Outcome("answered", scene.phrase(), steps), tool)
+class TestPause:
+    @pytest.mark.points(2)
+    def test_without_pause(self, student: Student, loop: Loop) -> None:
+        """With no pause, start_run ends at an answer or at the limit."""
+        cases = [PausingRun(loop, replies).start() for replies in ("work", "work work work")]
+        cases += [PausingRun(loop, "work, work").start(spare_steps) for spare_steps in (0, -1, -2)]
+        judge_cases(student, [*cases, PausingRun(loop, "work").start(1)])
+
+    def test_failures(self, student: Student, loop: Loop, scene: Scene) -> None:
+        """A ToolError becomes an error result, and a defect reaches the caller."""
+        judge_cases(student, [PausingRun(loop, r).start() for r in ("fail work", "bug work")])
+        loop.lets_out(ModelError(scene.phrase()))
+
+    @pytest.mark.points(2)
+    def test_pause(self, student: Student, loop: Loop) -> None:
+        """A pause stops the run at once, with its question and every result so far."""
+        cases = [PausingRun(loop, r).start() for r in ("work pause work", "work, pause")]
+        judge_cases(student, [*cases, PausingRun(loop, "pause pause", text="").start()])
+
+    @pytest.mark.points(2)
+    def test_any_start(self, sweep: Sweep, loop: Loop, scene: Scene) -> None:
+        """start_run pauses or ends on any step, after anything, and with any values."""
+
+        def build(_: Scene, last: str, before: str, spare_steps: int, same_ids: bool) -> Case:
+            return PausingRun(loop, f"{before}, {last}", same_ids=same_ids).start(spare_steps)
+
+        last = ["same same", "fail echo pause work", "same same_pause same", "bug_from_pause pause"]
+        sweep.pairs(build, last=last, before=BEFORE, spare_steps=[2, 0], same_ids=[False, True])
+        questions = [" ", f' Caf\u00e9 "{scene.phrase()}"\n\n?\n', awkward.long_text(scene, 6000)]
+        sweep.each(lambda _, text: PausingRun(loop, "pause", text).start(), text=questions)
+        sweep_plain_rules(sweep, loop)
 
 
-@pytest.mark.points(2)
-def test_without_pause(play: Play, scene: Scene) -> None:
-    """With no pause, start_run ends at an answer or at the limit."""
-    PausingRun(play).start(scene.ask(), scene.answer)
-    PausingRun(play).start(scene.ask(3, text=scene.phrase()), ModelReply(""))
-    PausingRun(play).start(
-        *[reply_of(scene.call(gives=t)) for t in odd_results(scene)], scene.answer
-    )
-    for limit in (2, 1, 0, 13):
-        PausingRun(play, limit).start(*stuck(scene, limit))
-    PausingRun(play, 5).start(*stuck(scene, 4, calls=3), scene.answer)
-    PausingRun(play).start(*map(reply_of, identical_calls(scene, 4)), scene.answer)
-    with blaming(m.OLD_ID_MATCHED, "Two replies both used the id c1."):
-        PausingRun(play).start(*[reply_of(scene.call(id="c1")) for _ in range(2)], scene.answer)
+class TestResume:
+    def test_save(self, student: Student, loop: Loop, scene: Scene) -> None:
+        """save_run gives JSON for a paused run, and refuses any other."""
+        for question in (None, ""):
+            run = PausingRun(loop, "work, work pause work", question)
+            judge_saved(student.run(scenarios.save, paused := run.paused()), run.task)
+        ended = [Outcome("answered", scene.phrase(), 1), Outcome("finished", "", 1)]
+        ended += [replace(paused, reason=reason) for reason in NO_ANSWER if reason != "paused"]
+        judge_cases(student, map(refusal_case, ended))
+
+    @pytest.mark.points(2)
+    def test_resume(self, student: Student, loop: Loop, scene: Scene) -> None:
+        """On resume the answer is the paused call's result, and only the calls after it run."""
+        examples = ["work pause work", "work, pause, work", "pause fail work", "pause bug work"]
+        judge_cases(student, [PausingRun(loop, r).resumes(scene.phrase()) for r in examples])
+
+    def test_second_pause(self, student: Student, loop: Loop, scene: Scene) -> None:
+        """A resumed run can pause again, in the same reply or a later one."""
+        run = PausingRun(loop, "same_pause work pause work, work pause", text="")
+        judge_cases(student, [run.resumes(scene.phrase())])
+
+    @pytest.mark.points(2)
+    def test_limit_spans_pause(self, student: Student, loop: Loop, scene: Scene) -> None:
+        """The steps before a pause count towards max_steps."""
+        runs = {left: PausingRun(loop, "work, pause work, work, work") for left in (2, 0, -1)}
+        judge_cases(student, [run.resumes(scene.phrase(), left) for left, run in runs.items()])
+
+    @pytest.mark.points(2)
+    def test_new_process(self, student: Student, loop: Loop, scene: Scene) -> None:
+        """A run that start_run paused is resumed in a new process, from the saved text alone."""
+        run = PausingRun(loop, "work, work pause work")
+        judge_cases(student, [start := run.start()])
+        read_saved(saving := student.run(scenarios.start_and_save, *start.args))
+        judge_cases(student, [run.resume(saving.value, scene.phrase())])
+        with blaming(m.STATE_IN_MEMORY, "A saved text was resumed once, and then a second time."):
+            judge_cases(student, [run.resume(saving.value, scene.phrase())])
+        student.restart()
+        with blaming(m.STATE_IN_MEMORY, "A resume worked in one process, and not in a new one."):
+            judge_cases(student, [run.resume(saving.value, scene.phrase())])
+
+    @pytest.mark.points(2)
+    def test_any_resume(self, sweep: Sweep, student: Student, loop: Loop, scene: Scene) -> None:
+        """Any paused run comes back whole and goes on, whatever its calls, ids and values."""
+
+        def place(_: Scene, paused: str, before: str, steps_left: int, same_ids: bool) -> Case:
+            run = PausingRun(loop, f"{before}, {paused}", same_ids=same_ids)
+            return run.resumes(scene.phrase(), steps_left)
+
+        def values(_: Scene, answer: str, text: str | None, extra: dict[str, Any]) -> Case:
+            return PausingRun(loop, "echo pause", text).resumes(answer, extra=extra)
+
+        paused = ["fail echo pause odd_args, work", "same same_pause same same, same"]
+        paused += ["same_pause same_pause, work", "pause work bug"]
+        sweep.pairs(
+            place, paused=paused, before=BEFORE, steps_left=[2, 0, -1], same_ids=[False, True]
+        )
+        texts = loop_texts(scene)
+        extras = [{}, {"provider_data": {"values": awkward.values(scene)}}, COLLIDING]
+        sweep.each(values, answer=texts, text=[None, *shifted(texts, 2)[1:]], extra=extras)
+        long = PausingRun(loop, "work work work, " * 13 + "work " * 11 + "pause" + " work" * 11)
+        judge_cases(student, [long.resumes(scene.phrase())])
+        saved = student.run(scenarios.save, PausingRun(loop, "pause").paused()).value
+        Loop(loop.play, "resume_run").lets_out(ModelError("Overloaded."), saved=saved, answer="No.")
 
 
-def test_failures(play: Play, scene: Scene) -> None:
-    """A ToolError becomes an error result, and a defect reaches the caller."""
-    failing = scene.call(gives=ToolError(scene.phrase()))
-    PausingRun(play).start(reply_of(failing, scene.call()), scene.answer)
-    for defect in (RuntimeError(scene.phrase()), TypeError(scene.phrase())):
-        PausingRun(play).start(reply_of(scene.call(gives=defect), scene.call()))
-    Loop(play, "start_run").lets_out(ModelError(scene.phrase()))
-
-
-@pytest.mark.points(3)
-def test_pause(play: Play, scene: Scene) -> None:
-    """A pause stops the run at once, with its question and every result so far."""
-    PausingRun(play).start(around_question(scene))
-    PausingRun(play).start(scene.ask(), reply_of(question(scene)))
-    PausingRun(play).start(reply_of(scene.call(gives=Pause("")), question(scene)))
-    PausingRun(play, 2).start(scene.ask(2), around_question(scene))
-
-
-def test_save(play: Play, student: Student, scene: Scene) -> None:
-    """save_run gives JSON for a paused run, and refuses any other."""
-    PausingRun(play).pretend(scene.ask(), around_question(scene)).save()
-    with blaming(m.PAUSED_RUN_REFUSED, "A run had paused with the question ''."):
-        PausingRun(play).pretend(reply_of(scene.call(gives=Pause("")))).save()
-    messages = [{"role": "user", "content": scene.task}, scene.answer.as_message()]
-    ended = [Outcome(reason, None, 1, messages) for reason in get_args(Reason)]
-    ended = [outcome for outcome in ended if outcome.reason != "paused"]
-    endings = student.run(call_with_each, "save_run", [[outcome] for outcome in ended])
-    for outcome, (ending, _) in zip(ended, endings, strict=True):
-        did = f"raised {ending.error!r}" if ending.error else f"returned {show(ending.value)}"
-        happened = f"For the reason {outcome.reason!r}, save_run should raise ValueError. It {did}."
-        expect(ending.error and ending.error.is_a("ValueError"), m.ENDED_RUN_SAVED, happened)
-
-
-@pytest.mark.points(3)
-def test_resume(play: Play, scene: Scene) -> None:
-    """On resume the answer is the paused call's result, and only the calls after it run."""
-    PausingRun(play).pretend(around_question(scene)).save().resume(scene.phrase(), scene.answer)
-    for answer in ("", f' "{scene.phrase()}" café\n'):
-        run = PausingRun(play).pretend(scene.ask(2), reply_of(question(scene))).save()
-        run.resume(answer, scene.ask(), scene.answer)
-    before, after = (scene.call(gives=ToolError(scene.phrase())) for _ in range(2))
-    mixed = reply_of(before, scene.call(gives=""), question(scene), after, scene.call())
-    mixed.provider_data = {"signature": scene.phrase()}
-    run = PausingRun(play).pretend(mixed, logged_at=scene.number()).save()
-    run.resume(scene.phrase(), scene.answer)
-    first, second = identical_calls(scene, 2)
-    run = PausingRun(play).pretend(reply_of(first, question(scene), second)).save()
-    run.resume(scene.phrase(), scene.answer)
-    buggy = reply_of(question(scene), scene.call(gives=KeyError(scene.phrase())), scene.call())
-    PausingRun(play).pretend(buggy).save().resume(scene.phrase())
-    saved = PausingRun(play).pretend(reply_of(question(scene))).save().saved
-    Loop(play, "resume_run").lets_out(
-        ModelError(scene.phrase()), saved=saved, answer=scene.phrase()
-    )
-
-
-@pytest.mark.points(2)
-def test_second_pause(play: Play, scene: Scene) -> None:
-    """A resumed run can pause again, in the same reply or a later one."""
-    twice = reply_of(question(scene), scene.call(), question(scene), scene.call())
-    run = PausingRun(play).pretend(twice).save().resume(scene.phrase())
-    run.save().resume(scene.phrase(), around_question(scene))
-    run.save().resume(scene.phrase(), scene.answer)
-
-
-def test_ids_recur(play: Play, scene: Scene) -> None:
-    """A resume finds its place although an earlier reply had the same ids."""
-
-    def resume_after(earlier_ids: list[str]) -> None:
-        earlier = reply_of(*[scene.call(id=id) for id in earlier_ids])
-        paused = reply_of(scene.call(id=ids[0]), question(scene, ids[1]), scene.call(id=ids[2]))
-        PausingRun(play).pretend(earlier, paused).save().resume(scene.phrase(), scene.answer)
-
-    ids = sorted((scene.call_id() for _ in range(3)), reverse=True)
-    resume_after([scene.call_id() for _ in ids])
-    with blaming(m.OLD_ID_MATCHED, f"Two replies both used the ids {', '.join(ids)}."):
-        resume_after(ids)
-
-
-@pytest.mark.points(2)
-def test_limit_spans_pause(play: Play, scene: Scene) -> None:
-    """The steps before a pause count towards max_steps."""
-
-    def after_three_steps(max_steps: int) -> PausingRun:
-        return PausingRun(play, max_steps).pretend(*stuck(scene, 2), around_question(scene)).save()
-
-    after_three_steps(6).resume(scene.phrase(), *stuck(scene, 3))
-    after_three_steps(4).resume(scene.phrase(), scene.answer)
-    after_three_steps(3).resume(scene.phrase())
-    after_three_steps(2).resume(scene.phrase())
-    two_questions = reply_of(question(scene), question(scene), scene.call())
-    run = PausingRun(play, 1).pretend(two_questions).save().resume(scene.phrase())
-    run.save().resume(scene.phrase())
-
-
-@pytest.mark.points(2)
-def test_new_process(play: Play, student: Student, scene: Scene) -> None:
-    """A run that start_run paused is resumed in a new process, from the saved text alone."""
-    here, elsewhere = PausingRun(play), PausingRun(play)
-    again = here.start(scene.ask(), around_question(scene)).save().fork()
-    here.resume(scene.phrase(), scene.answer)
-    with blaming(m.STATE_IN_MEMORY, "A saved text was resumed once, and then a second time."):
-        again.resume(scene.phrase(), scene.answer)
-    elsewhere.start(*stuck(scene, 3), around_question(scene)).save()
-    student.restart()
-    with blaming(m.STATE_IN_MEMORY, "A resume worked in the same process, but not in a new one."):
-        elsewhere.resume(scene.phrase(), scene.answer)
-
-
-@pytest.mark.points(2)
-def test_delegation(student: Student, scene: Scene) -> None:
-    """The tool gives the second agent's answer, or a ToolError with the reason for none."""
+def ending(scene: Scene, reason: Reason, steps: int, tool: int = 1) -> Delegation:
+    answer = None if reason in NO_ANSWER else scene.phrase()
+    question = scene.phrase() if reason == "paused" else None
     messages = [{"role": "user", "content": scene.phrase()}]
-    outcomes = [
-        Outcome("answered", f" {scene.phrase()}\n", 1, messages),
-        Outcome("finished", scene.phrase(), 1, messages),
-        Outcome("answered", "", 1, messages),
-        Outcome("limit", None, 1, messages),
-        Outcome("repeating", None, 1, messages),
-        Outcome("cut-off", None, 1, messages),
-        Outcome("paused", None, 1, messages, question=scene.phrase()),
-    ]
-    delegate(student, scene, 1, 50, [Job(outcome) for outcome in outcomes])
-    errors = [kind(scene.phrase()) for kind in (KeyError, ModelError, ToolError, Pause)]
-    delegate(student, scene, 1, 50, [Job(error) for error in errors])
+    return Delegation(scene.new_task(), Outcome(reason, answer, steps, messages, question), tool)
 
 
-@pytest.mark.points(3)
-def test_budget(student: Student, scene: Scene) -> None:
-    """Each task has a limit, and all of one tool's tasks share a budget."""
-    each = scene.random.randint(5, 8)
-    jobs = [answered(scene, steps) for steps in (2, each, each - 2, 1, 1)]
-    delegate(student, scene, each, 2 * each + 1, jobs)
-    failed = [Job(Outcome("limit", None, each)), Job(Outcome("repeating", None, 3))]
-    delegate(student, scene, each, each + 4, [*failed, answered(scene, 1), answered(scene, 1)])
-    delegate(student, scene, each, 3, [answered(scene, 3, tool) for tool in (1, 0, 1, 0)])
-    endings = [Outcome("finished", scene.phrase(), 2), Outcome("answered", "", 1)]
-    endings += [Outcome("cut-off", None, 1), Outcome("paused", None, 1, question=scene.phrase())]
-    delegate(student, scene, 6, 6, [*map(Job, endings), answered(scene, 1)])
-    delegate(student, scene, each, 0, [answered(scene, 1)])
+class TestDelegate:
+    def test_delegation(self, student: Student, scene: Scene) -> None:
+        """The tool gives the second agent's answer, or a ToolError with the reason for none."""
+        judge_cases(student, [delegation_case(1, 50, [ending(scene, r, 1)]) for r in REASONS])
+        found = student.run(scenarios.parameters_of_tool)
+        happened = f"Your tool has the parameters {found}, and should have only `task`."
+        expect(found == ["task"], m.WRONG_DELEGATION, happened)
+
+    @pytest.mark.points(2)
+    def test_budget(self, student: Student, scene: Scene) -> None:
+        """Each task has a limit, and all of one tool's tasks share a budget."""
+        one_tool = [ending(scene, "answered", steps) for steps in (2, 6, 4, 1, 1)]
+        two_tools = [ending(scene, "answered", *use) for use in [(1, 1), (3, 2), (2, 1), (1, 2)]]
+        judge_cases(student, [delegation_case(6, 13, one_tool), delegation_case(6, 3, two_tools)])
+
+    @pytest.mark.points(2)
+    def test_any_tasks(self, sweep: Sweep, scene: Scene) -> None:
+        """Every task is run as it is and paid for, however it ends and however often it comes."""
+
+        def spending(scene: Scene, reason: Reason, limits: Any, same_task: bool) -> Case:
+            max_steps, budget, used = limits
+            tasks = [ending(scene, reason, steps) for steps in used]
+            if not same_task:
+                return delegation_case(max_steps, budget, tasks)
+            case = delegation_case(max_steps, budget, [replace(t, task=scene.task) for t in tasks])
+            blamed = blaming(m.AGENT_NOT_RUN, "The same task came again.")
+            return replace(case, judge=blamed(case.judge))
+
+        def passing_on(_: Scene, task: str, answer: str, error: Exception) -> Case:
+            ends: list[Outcome | Exception]
+            ends = [Outcome("answered", answer, 1), error, Outcome("finished", answer, 1)]
+            tasks = [task, scene.new_task(), scene.new_task()]
+            return delegation_case(2, 50, [*map(Delegation, tasks, ends)])
+
+        # max_steps, budget, and the steps that each task takes if it is run.
+        limits = [(3, 6, [3, 1, 2, 1, 1]), (5, 3, [1, 0, 2, 1]), (4, 0, [1]), (0, 5, [0, 0])]
+        limits += [(500, 1200, [500, 499, 201, 1]), (1, 12, [1] * 13)]
+        sweep.all(spending, reason=REASONS, limits=limits[:1], same_task=[False, True])
+        sweep.each(spending, reason=REASONS, limits=limits, same_task=[False])
+        texts = loop_texts(scene)
+        errors = [*awkward.defects(scene)[::2], ToolError(scene.phrase()), Pause(scene.phrase())]
+        sweep.each(passing_on, task=texts, answer=texts, error=errors)

@@ -1,0 +1,87 @@
+"""For a loop that returns an `Outcome`: scripts from words, and the sweep of its plain rules."""
+
+from dataclasses import replace
+from functools import partial
+
+from grader.checking import awkward
+from grader.checking.cases import Case, judge_cases
+from grader.checking.defects import expect_reaches_caller
+from grader.checking.findings import blaming
+from grader.checking.loop.loop import Loop, reply_of
+from grader.checking.loop.mistakes import HISTORY_SHARED
+from grader.checking.loop.outcome_mistakes import OLD_ID_MATCHED
+from grader.checking.loop.shared_checks import stuck
+from grader.checking.loop.sweeps import sweep_values
+from grader.checking.scene import Scene
+from grader.checking.sweep import Sweep
+from grader.kit.errors import ModelError, ToolError
+from grader.kit.messages import Call, ModelReply
+from grader.stage.endings import play_and_start_again
+
+_DEFECTS = (TypeError, TimeoutError, ModelError)
+
+BLAMING_SAME_IDS = blaming(OLD_ID_MATCHED, "Every reply used the same ids.")
+"""Wraps a case's judge. A sweep reports that case only if it passes with other ids."""
+
+
+class ScriptWriter:
+    """Each word is the name of a method that makes a call. An exercise adds words of its own."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+
+    def script(self, replies: str, text: str = "", same_ids: bool = False) -> list[ModelReply]:
+        """As in "work, fail work, answer": commas part the replies. Each of them says `text`."""
+        script = []
+        for words in filter(None, map(str.split, replies.split(","))):
+            calls = [getattr(self, word)() for word in words if word != "answer"]
+            script.append(reply_of(*calls, text=text))
+            for number, call in enumerate(calls if same_ids else [], 1):
+                call["id"] = f"c{number}"
+        return script
+
+    def call(self, tool: str, gives: str | BaseException | None = None, item: int = 0) -> Call:
+        self.scene.signatures[tool] = "item"
+        equal_name = "".join(tool)  # another object, as a real model's would be
+        return self.scene.call(equal_name, {"item": item or self.scene.number()}, gives=gives)
+
+    def work(self, gives: str | BaseException | None = None) -> Call:
+        return self.call("send_parcel", gives)
+
+    def fail(self) -> Call:
+        return self.work(ToolError(self.scene.phrase()))
+
+    def bug(self) -> Call:
+        return self.work(KeyError(self.scene.phrase()))
+
+    def poll(self, gives: str | BaseException | None = None) -> Call:
+        """Always the same request, with a new result each time."""
+        return self.call("find_parcel", gives, item=7)
+
+    def same(self) -> Call:
+        """Always the same request, with the same result."""
+        return self.poll("It is still at the Quay.")
+
+
+def sweep_plain_rules(sweep: Sweep, loop: Loop) -> None:
+    """What holds as in the earlier loops: values, long runs, exceptions and a fresh start."""
+
+    def with_defect(scene: Scene, defect: Exception) -> Case:
+        return loop.on(scene).case([reply_of(ScriptWriter(scene).work(defect)), scene.answer])
+
+    scene = loop.play.scene
+    failures = [partial(Scene.call, gives=error) for error in awkward.tool_errors(scene)]
+    sweep_values(sweep, loop, failures)
+    sweep.each(
+        with_defect,
+        defect=[kind(scene.phrase()) for kind in _DEFECTS] + awkward.defects(scene)[-3:],
+    )
+    loop.lets_out(ModelError(scene.phrase(), retryable=False), max_steps=2)
+    run = loop.run([timeout := TimeoutError(scene.phrase()), scene.answer])
+    happened = f"The model's first call raised {timeout!r}, and your code {run.did}."
+    expect_reaches_caller(timeout, run.error, happened)
+    short = loop.case([scene.ask(), scene.answer])
+    blamed = blaming(HISTORY_SHARED, "A second run was made before this outcome was read.")
+    read_late = replace(short, scenario=play_and_start_again, judge=blamed(short.judge))
+    long = loop.case([*stuck(scene, 31), scene.ask(12), scene.answer])
+    judge_cases(loop.play.student, [short, short, read_late, long])
