@@ -80,7 +80,7 @@ class ReadingChecks:
             return response(Replies(provider, scene, **values), "text call")
 
         reasons = [*_ENDED[provider], *judge.CUT_OFF[provider], *_FAILED[provider]]
-        sweep.all(with_reason, outline=["", "text labelled"], reason=reasons)
+        sweep.all(with_reason, outline=["", "text labelled bare"], reason=reasons)
         sweep.each(with_reason, outline=_OUTLINES, reason=[""])
         if provider == "gemini":
             sweep.all(with_reason, outline=[""], reason=reasons[:3], without=["parts", "content"])

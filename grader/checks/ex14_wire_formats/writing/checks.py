@@ -15,8 +15,8 @@ _STEPS = [
     *["", "space", "call||user", "call|user|text", "call call failed|call", "own: |call"],
     *["own: thinking|own: space", "own: text echo sealed", "call|own: text labelled twin failed"],
     *["own: sealed call space bare signed|own: call|user", "own: thinking call|text|call"],
-    *["other: thinking|other: text", "both: thinking labelled|no: text call"],
-    *["text twice", "call twice"],
+    *["other: thinking|other: text labelled", "both: thinking labelled|no: text call"],
+    *["text|own: text twice", "call twice"],
     # Two counts run together are no id: call 10 of reply 2 reads as call 0 of reply 21.
     "|".join(["call", "call " * 13, *["call"] * 20]),
 ]
