@@ -249,7 +249,43 @@ def exits_by_hand(handler):
     )
 
 
+def keyed(key):
+    """A gate that tells requests apart by this expression."""
+    return edit(
+        WITH_CLASSES,
+        *("json.dumps([name, args], sort_keys=True)", key),
+        *("self.waiting[key] = True", "self.waiting.setdefault(key, (name, deepcopy(args)))"),
+        *("[tuple(json.loads(key)) for key in self.waiting]", "list(self.waiting.values())"),
+    )
+
+
 WRONG = [
+    ("approval-transferred", keyed("json.dumps([name, args], sort_keys=True).lower()")),
+    ("approval-transferred", keyed('json.dumps({"name": name, **args}, sort_keys=True)')),
+    ("approval-lost", keyed("repr((name, sorted(args.items())))")),
+    (
+        "wrong-pending",
+        edit(BASE, "pending.append(request)", "pending = [*self.pending, request][-20:]"),
+    ),
+    (
+        "args-changed",
+        edit(BASE, "tool(**args)", "tool(**{k: v for k, v in args.items() if v is not None})"),
+    ),
+    ("result-changed", edit(BASE, "return result\n", "return result[:10_000]\n")),
+    ("hooks-out-of-order", edit(BASE, "hook in after", "hook in dict.fromkeys(after)")),
+    (
+        "hooks-out-of-order",
+        edit(BASE, "    @functools", "    tool = inspect.unwrap(tool)\n    @functools"),
+    ),
+    ("rewrite-not-validated", edit(BASE, REVALIDATION, "            args and validate(args)\n")),
+    ("signature-lost", edit(BASE, "wraps(tool)", 'wraps(getattr(tool, "__func__", tool))')),
+    (
+        "calls-skipped",
+        edit(BASE, "in reply.tool_calls:", "in reply.tool_calls * (step < max_steps):"),
+    ),
+    ("wrong-status", edit(BASE, "(error, Redirect)", "(error.__cause__ or error, Redirect)")),
+    ("wrong-exit", edit(BASE, '= "answered"', '= "answered" if step < max_steps else "limit"')),
+    ("defect-replaced", edit(BASE, FINALLY, "    except OSError:\n        1 / 0\n" + FINALLY)),
     ("hooks-out-of-order", edit(BASE, "hook in after", "hook in reversed(after)")),
     ("hooks-out-of-order", edit(BASE, "hook in before", "hook in before[:1]")),
     ("hooks-out-of-order", edit(BASE, "result = replaced", "return replaced")),
@@ -277,7 +313,7 @@ WRONG = [
     ("stop-ignored", guarded("except Exception: continue")),
     ("stop-ignored", guarded("except TypeError as bug: raise ToolError(str(bug))")),
     ("signature-lost", edit(BASE, "    @functools.wraps(tool)\n", "")),
-    ("wrong-return-value", edit(BASE, "    return hooked\n", "")),
+    ("not-a-tool", edit(BASE, "    return hooked\n", "")),
     ("wrong-return-value", edit(BASE, "        return result\n", "")),
     ("gate-open", edit(BASE, "self.pending.append(request)", "self._approved.append(request)")),
     ("gate-open", edit(BASE, CHECK, CHECK + ' args.get("confirmed"): return\n        if')),

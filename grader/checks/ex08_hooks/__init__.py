@@ -1,0 +1,1 @@
+"""Exercise 8: hooks and approval."""

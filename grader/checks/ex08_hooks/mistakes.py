@@ -10,7 +10,7 @@ HOOKS_OUT_OF_ORDER = Mistake(
     "hooks-out-of-order",
     "The hooks and the tool do not each run once, in order",
     "A hook that is skipped guards nothing, and one that runs late is too late to stop the tool.",
-    "Follow one call through your wrapper. Can a `return` or a `break` leave a loop early?",
+    "Follow one call through your wrapper. Can anything skip a turn, or leave a loop early?",
 )
 WRONG_HOOK_ARGUMENTS = Mistake(
     "wrong-hook-arguments",
@@ -37,7 +37,7 @@ REWRITE_NOT_VALIDATED = Mistake(
     "The test was passed by other arguments than the ones that run. A hook can undo any limit.",
     "After which hooks do you validate? One that returns `None` may still have changed its dict.",
 )
-HISTORY_REWRITTEN = Mistake(
+CALLER_ARGS_MUTATED = Mistake(
     "caller-args-mutated",
     "A hook or the tool can change the caller's own arguments",
     "They are part of the conversation, which would then show a call that the model never made.",
@@ -144,14 +144,16 @@ WRONG_EXIT = Mistake(
 )
 
 PRECEDENCE = (
+    wrapped_tools.NOT_A_TOOL,
     loop.ARGS_NOT_UNPACKED,
     HOOKS_OUT_OF_ORDER,
     REWRITE_LOST,
     WRONG_HOOK_ARGUMENTS,
+    wrapped_tools.RESULT_CHANGED,
     STOP_IGNORED,
     INPUT_NOT_VALIDATED,
     REWRITE_NOT_VALIDATED,
-    HISTORY_REWRITTEN,
+    CALLER_ARGS_MUTATED,
     SIGNATURE_LOST,
     GATES_SHARED,
     WRONG_REDIRECT,

@@ -1,47 +1,32 @@
-"""The scenario for a loop that sends events."""
+"""Plays a script to a loop that sends events, and logs them among its other doings."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from grader.kit.hooks import Event
-from grader.kit.model import ScriptedModel, ScriptStopped
-from grader.stage.attempt import attempt
+from grader.kit.hooks import Event, Redirect
+from grader.stage.attempt import Attempt, attempt
+from grader.stage.plain import plain
+from grader.stage.play import Props
 
-MODEL_CALLED = "(the model is called)"
+
+class NotToday(Redirect):
+    """A Redirect of a hook's own kind."""
 
 
-def watch(
-    code: Any, script: Sequence[Any], outcomes: dict[str, Any], task: str, max_steps: int
-) -> dict[str, Any]:
-    """The scenario. Its timeline has each event, and a line for each run of the model or a tool."""
-    timeline: list[Any] = []
+def ignore(event: Event) -> None:
+    """An `on_event` for a run whose events are not judged."""
 
-    def step(item: Any) -> Any:
-        def give(messages: list[Any]) -> Any:
-            timeline.append(MODEL_CALLED)
-            return item
 
-        return give
-
-    def tool(name: str, outcome: Any) -> Any:
-        def run(item: int) -> Any:
-            timeline.append(f"({name} runs)")
-            if isinstance(outcome, BaseException):
-                raise outcome
-            return outcome
-
-        return run
+def play_traced(code: Any, name: str, *setting: Any) -> dict[str, Any]:
+    props = Props(*setting)
+    sent: list[Event] = []
 
     def on_event(event: Event) -> bool:
-        timeline.append([event])  # not a copy, so a dict that is used again shows
-        return len(timeline) % 2 == 0
+        props.log.add("event", plain(event), any(event is earlier for earlier in sent))
+        sent.append(event)
+        return len(sent) % 2 == 0  # which means nothing
 
-    model = ScriptedModel(map(step, script), check_growth=False)
-    tools = {name: tool(name, outcome) for name, outcome in outcomes.items()}
+    props.values["on_event"] = on_event
     try:
-        error = attempt(code.run_traced, model, tools, task, max_steps, on_event).error
+        return props.record(attempt(getattr(code, name), *props.arguments))
     except KeyboardInterrupt as interrupt:
-        error = interrupt
-    planted = any(error is item for item in (*script, *outcomes.values()))
-    error = None if isinstance(error, ScriptStopped) else error
-    return {"timeline": timeline, "error": error, "planted": planted}
+        return props.record(Attempt(error=interrupt))
