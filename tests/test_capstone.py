@@ -12,6 +12,7 @@ from grader.submission.definitions import source_of
 from grader.submission.read import read_submission
 from grader.teaching.notebooks import read_notebook, run_in_kernel
 from tests.answers import edit, solution
+from tests.answers.ex16_research import FREEDOMS, WRONG
 from tests.support import ROOT, submission, using_grader
 
 CAPSTONE = read_submission(ROOT / "solutions" / "exercise-16.ipynb", 100)
@@ -36,8 +37,8 @@ def test_no_stand_in_passes_its_own_exercise():
     assert set(statuses.values()) == {"failed"}, statuses
 
 
-def with_real_parts(exercises):
-    """The whole notebook, examples included, as if these exercises were finished."""
+def with_real_parts(exercises, cells=CELLS):
+    """The whole notebook, or these cells, as if these exercises were finished."""
     sources = {
         name: source_of(read_submission(ROOT / "solutions" / f"{exercise}.ipynb", 100), [name])
         for exercise, name in PARTS
@@ -50,7 +51,7 @@ def with_real_parts(exercises):
         f"    assert (scope[name] is not otherwise) == (exercise in {exercises!r})\n"
         "    return scope[name]"
     )
-    return submission(lookup, *(c.replace("from grader import my_solution", "") for c in CELLS))
+    return submission(lookup, *(c.replace("from grader import my_solution", "") for c in cells))
 
 
 def test_the_solution_passes_on_the_real_parts_singly_and_together():
@@ -61,6 +62,21 @@ def test_the_solution_passes_on_the_real_parts_singly_and_together():
     )
     for choice, report in zip(choices, reports, strict=True):
         assert (report.status, report.notes) == ("passed", []), (choice, report.diagnosis)
+
+
+def test_faults_of_the_loop_are_named_alike_on_the_real_parts():
+    exercises = sorted({exercise for exercise, _ in PARTS})
+    kinds = ["history-broken", "record-trimmed", "wrong-calls-run", "wrong-ending"]
+    kinds += ["budget-ignored", "repeat-trimmed-away", "wrong-log"]
+    sources = {None: FREEDOMS, **{kind: dict(reversed(WRONG))[kind] for kind in kinds}}
+
+    def grade_each(grader):
+        answers = [with_real_parts(exercises, [source]) for source in sources.values()]
+        return [grader.grade("exercise-16", answer, 1) for answer in answers]
+
+    right, *wrong = using_grader(grade_each)
+    assert right.status == "passed", right.diagnosis
+    assert [report.mistake for report in wrong] == kinds
 
 
 class ModelAndSearch(BaseHTTPRequestHandler):

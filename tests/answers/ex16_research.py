@@ -159,6 +159,7 @@ async def research(model, tools, question, max_steps, budget):
 """
 
 GATHER = "return await asyncio.gather(*(fetch_one(job, url) for url in urls))"
+RECORD = 'job.found.update(result["url"] for result in results)'
 
 # Streams its responses, starts tasks by hand, and has turned logging on.
 TASKS = edit(
@@ -177,10 +178,29 @@ TASKS = edit(
     '" ".join(element.stripped_strings).split()',
 )
 
-RIGHT = {"own": OWN, "from-scratch": FROM_SCRATCH, "tasks": TASKS}
+# Starts a reply's calls in reverse, declines the last step's, and requests a repeated URL once.
+FREEDOMS = edit(
+    OWN,
+    "await run_calls(tools, calls, TIMEOUT, MAX_PARALLEL)",
+    "(await run_calls(tools, calls[::-1], TIMEOUT, MAX_PARALLEL))[::-1]",
+    "        messages += await",
+    '        if step == max_steps and [call["name"] for call in calls] != [TERMINAL]:\n'
+    '            reason = reason or "limit"\n'
+    "        messages += await",
+    GATHER,
+    "tasks = {url: asyncio.ensure_future(fetch_one(job, url)) for url in set(urls)}\n"
+    "    return [await tasks[url] for url in urls]",
+    RECORD,
+    'job.found = job.found | {result["url"] for result in results}',
+    "    if stop_reason:\n",
+    '    log_event({"event": "calls"})\n    logging.warning("Calls")\n    if stop_reason:\n',
+    "import json\n",
+    "import json\nimport logging\n",
+)
+
+RIGHT = {"own": OWN, "from-scratch": FROM_SCRATCH, "tasks": TASKS, "freedoms": FREEDOMS}
 
 CAUGHT = "except (httpx.HTTPError, httpx.InvalidURL) as error"
-RECORD = 'job.found.update(result["url"] for result in results)'
 INVOKE = "await asyncio.to_thread(model.invoke, trim(messages, budget))"
 NOT_FETCHED = 'raise ToolError(f"{url} has not been fetched. Call fetch_pages first.")'
 
@@ -190,6 +210,7 @@ _EDITS = {
         (GATHER, "return None"),
         (GATHER, "return [fetch_one(job, url) for url in urls if await get(job, url)]"),
         ("    return reply.text\n", "    return reply\n"),
+        ("    return reply.text\n", "    return reply.text.strip()\n"),
         ('"word_count":', '"words":'),
         ("    return registry\n", "    return registry.tools()\n"),
         ("return Outcome(reason, answer, steps, messages)", "return answer"),
@@ -226,6 +247,7 @@ _EDITS = {
     ],
     "wrong-search-results": [
         ("[:MAX_RESULTS]", ""),
+        ('result.get("content", "")', 'result.get("content", "")[:500]'),
         ('result.get("content", "")', 'result.get("content")'),
     ],
     "found-not-recorded": [
@@ -239,6 +261,7 @@ _EDITS = {
         ("if url not in job.found:", "if url.lower() not in map(str.lower, job.found):"),
         ("if url not in job.found:", "if job.found and url not in job.found:"),
         ("if url not in job.found:", "if False:"),
+        ("if url not in job.found:", "if url not in job.found and url not in job.pages:"),
         ("if url not in job.found:", 'if url.split("?")[0] not in job.found:'),
         ("if url not in job.found:", "if not url.startswith(tuple(job.found)):"),
         ("if url not in job.found:", "if url not in job.found and await get(job, url):"),
@@ -287,8 +310,6 @@ _EDITS = {
     ],
     "wrong-pages": [
         ("for url in urls))", "for url in dict.fromkeys(urls)))"),
-        ("= await download(job, url)", "= job.pages.get(url) or await download(job, url)"),
-        ("read_page(response.text)", 'read_page(response.content.decode(errors="ignore"))'),
         (
             GATHER,
             "return [await f for f in asyncio.as_completed([fetch_one(job, u) for u in urls])]",
@@ -297,6 +318,28 @@ _EDITS = {
             GATHER,
             GATHER.replace("return", "got =") + '\n    return [g for g in got if "text" in g]',
         ),
+    ],
+    "wrong-page-requests": [
+        ("= await download(job, url)", "= job.pages.get(url) or await download(job, url)"),
+        ("params=params", "params=params or {}"),
+    ],
+    "wrong-page-content": [
+        ("read_page(response.text)", 'read_page(response.content.decode(errors="ignore"))'),
+    ],
+    "earlier-call-remembered": [
+        ("def read_page", "import functools\n@functools.cache\ndef read_page"),
+        (
+            "response = await get(job, job.search_url",
+            "response = job.answer = vars(job).get('answer') or await get(job, job.search_url",
+        ),
+    ],
+    "refusal-not-a-tool-error": [('raise ToolError("Cite each', 'raise ValueError("Cite each')],
+    "defect-replaced": [
+        (
+            "    if response.is_error:",
+            "    except KeyError as error:\n        raise KeyError(*error.args)\n"
+            "    if response.is_error:",
+        )
     ],
     "fetched-in-turn": [
         (GATHER, "return [await fetch_one(job, url) for url in urls]"),
@@ -361,6 +404,7 @@ _EDITS = {
         ("any(map(str.isalnum, piece))", 'bool(re.search("[A-Za-z0-9]", piece))'),
         ("any(map(str.isalnum, piece))", r'bool(re.search(r"\w", piece))'),
         ('CITATION.sub("", body).split()', "body.split()"),
+        ('CITATION.sub("", body)', 'CITATION.sub(" ", body)'),
         ('CITATION.sub("", body).split()', 'CITATION.sub("", body).split(" ")'),
         ("sum(any(map(str.isalnum, piece)) for piece in pieces)", "len(pieces)"),
     ],
@@ -371,6 +415,8 @@ _EDITS = {
     ],
     "wrong-registry": [
         ("urls: list[str]", "urls"),
+        ("urls: list[str]", "urls: list[int]"),
+        ("MethodType(tool, job)", "MethodType(tool, Job(job.client, job.summarizer))"),
         ("fetch_pages, summarize_page, write_report)", "fetch_pages, write_report)"),
         (
             "    registry = Registry()\n",
@@ -391,6 +437,10 @@ _EDITS = {
         (f"reply = {INVOKE}", f"messages[:] = trim(messages, budget)\n        reply = {INVOKE}")
     ],
     "history-broken": [
+        (
+            "reply.as_message()",
+            '{"role": "assistant", "content": reply.text, "tool_calls": reply.tool_calls}',
+        ),
         (
             "messages += await answer_calls(tools, calls, reason)",
             "messages += (await answer_calls(tools, calls, reason)) * (not reason)",
@@ -413,6 +463,8 @@ _EDITS = {
     "wrong-ending": [
         (' and not messages[-1].get("is_error")', ""),
         ("range(1, max_steps + 1)", "range(1, max_steps)"),
+        ("range(1, max_steps + 1)", "range(1, min(max_steps, 20) + 1)"),
+        ('calls[-1]["name"] == TERMINAL and', 'calls[-1]["name"].startswith(TERMINAL) and'),
         ("range(1, max_steps + 1)", "range(1, max_steps + 2)"),
         ('reply.text if reason == "answered" else None', "reply.text"),
         ("bool(calls) and is_repeating(messages)", "False"),
@@ -422,7 +474,10 @@ _EDITS = {
         ("why_stop(reply, TERMINAL,", "why_stop(reply, None,"),
         ("max_steps - step,", "step - 1,"),
     ],
-    "budget-ignored": [("trim(messages, budget)", "messages")],
+    "budget-ignored": [
+        ("trim(messages, budget)", "messages"),
+        ("trim(messages, budget)", "trim(messages, min(budget, 8000))"),
+    ],
     "repeat-trimmed-away": [("is_repeating(messages)", "is_repeating(trim(messages, budget))")],
     "defect-wrapped": [
         (
@@ -446,6 +501,7 @@ _EDITS = {
         ('end("limit", None, max_steps)', 'Outcome("limit", None, max_steps, messages)'),
     ],
     "prints": [
+        ("    pieces = ", "    print(cited, file=__import__('sys').stderr)\n    pieces = "),
         ("    if stop_reason:\n", "    if stop_reason:\n        print(stop_reason)\n"),
         (
             "    except ModelError as error:\n",
@@ -456,7 +512,6 @@ _EDITS = {
             "    except ToolError as error:\n        print(error)\n",
         ),
     ],
-    "no-report": [("urls: list[str]", "urls: list[int]")],
     "crash": [
         ('.headers.get("content-type", "")', '.headers["content-type"]'),
         ('"content": request}', '"content": request.format(question=question)}'),

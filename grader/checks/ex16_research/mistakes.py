@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from grader.checking.loop import mistakes as loop
-from grader.checking.loop.mistakes import DEFECT_SWALLOWED, DEFECT_WRAPPED, HISTORY_SHARED
+from grader.checking.loop import outcome_mistakes as outcome
 from grader.checks import CRASH, Mistake
 
 WRONG_SHAPE = replace(
     loop.WRONG_RETURN_VALUE,
     title="A function returns something else than was asked",
     why="The next part of the agent, or the model, relies on exactly this form.",
-    look="Compare what you return with the exercise's text: its type, and each of its keys.",
+    look="Compare what you return with the exercise's text: its type, its keys and its values.",
 )
 CLUTTER_KEPT = Mistake(
     "clutter-kept",
@@ -29,7 +29,7 @@ WRONG_TITLE = Mistake(
     "wrong-title",
     "A page's title is wrong",
     "The title is what a reader of the report sees in its references.",
-    "Do you read the title before you remove it? Is it tidied like the text, and may it be absent?",
+    "Is it the whole of `<title>`, tidied like the text? What do you give if there is none?",
 )
 CLIENT_MISUSED = Mistake(
     "client-misused",
@@ -45,21 +45,21 @@ WRONG_METHOD = Mistake(
 )
 WRONG_QUERY = Mistake(
     "wrong-search-request",
-    "The search engine is not asked the model's question",
-    "In an address, `&`, `#` and `+` have meanings of their own, so a query must be encoded.",
-    "Where does the address come from, and who encodes the parameters: you, or httpx?",
+    "The search engine is not sent one request with the model's query",
+    "The model chose its words, and takes the results for the answer to just those.",
+    "Does each query go out once, unchanged, to `job.search_url`? Leave the encoding to `params`.",
 )
 WRONG_RESULTS = Mistake(
     "wrong-search-results",
     "The search results are not passed on as asked",
     "Each result is paid for in tokens on every later step, so it should hold just what is needed.",
-    "Look at how many you keep, their order, and the three keys of each.",
+    "Look at how many you keep, their order, and the three keys of each. Is a value changed?",
 )
 FOUND_WRONG = Mistake(
     "found-not-recorded",
     "`job.found` does not match what the searches returned",
     "That set decides what may be fetched. Too little blocks the agent, and too much opens a door.",
-    "Do you add to the set or replace it? Before you cut the list, or after?",
+    "Find each line that changes the set. Does it only add, and just the URLs that you return?",
 )
 FAILURE_ESCAPES = Mistake(
     "failure-escapes",
@@ -101,9 +101,33 @@ OBEYS_PAGE = Mistake(
 )
 WRONG_PAGES = Mistake(
     "wrong-pages",
-    "The entries do not match the pages that were asked for",
+    "The entries do not match the URLs that were asked for",
     "The model takes each entry for the content of its URL.",
-    "Is there one request and one entry for each URL, in the order asked and not of arrival?",
+    "Does each item of `urls` get one entry, with its URL unchanged, in the order asked?",
+)
+WRONG_REQUESTS = Mistake(
+    "wrong-page-requests",
+    "A URL does not get one request, just as it was given",
+    "A page may have changed since it was last read, and each further request costs time.",
+    "What stands between a URL and `job.client.get`: a look-up, a retry, or a change to the URL?",
+)
+WRONG_CONTENT = Mistake(
+    "wrong-page-content",
+    "An entry's title or text is not the page's",
+    "The model quotes the entry, and its report gives the page as the source.",
+    "Does `read_page` get `response.text`, and does its result reach the entry unchanged?",
+)
+STATE_KEPT = Mistake(
+    "earlier-call-remembered",
+    "An earlier call changes what a later one does",
+    "The web and a model answer anew each time, and one job's findings are not another's.",
+    "What outlives a call: a cache, a global, a default argument or a new field of the job?",
+)
+WRONG_REFUSAL = Mistake(
+    "refusal-not-a-tool-error",
+    "Another exception is raised where a ToolError is due",
+    "Only a `ToolError` goes back to the model. Anything else ends the whole run.",
+    "Look at the line shown. Does it raise the wrong type, or fail on the way to refusing?",
 )
 IN_TURN = Mistake(
     "fetched-in-turn",
@@ -121,13 +145,13 @@ PAGES_WRONG = Mistake(
     "page-not-kept",
     "`job.pages` does not match what was fetched",
     "The summarizer reads from it, and it decides what a report may cite.",
-    "Is each good page stored whole, beside the earlier ones? Is anything stored for a failure?",
+    "Is each good page stored whole, beside the earlier ones? Does any other line change them?",
 )
 UNFETCHED_SUMMARY = Mistake(
     "unfetched-page-summarised",
     "A page that was never fetched is not refused",
     "Given no text, a model will still write a summary. It will have made it up.",
-    "What is the first thing that `summarize_page` should look up?",
+    "Is the URL looked up in `job.pages` just as it is, before anything else is done?",
 )
 WRONG_REQUEST = Mistake(
     "wrong-summary-request",
@@ -143,9 +167,9 @@ BLOCKS = Mistake(
 )
 BAD_CITATION = Mistake(
     "citation-not-checked",
-    "A report is accepted without sources that were really read",
+    "A body that should be refused is not",
     "A reference makes a reader trust a claim. Only your code knows which pages were fetched.",
-    "Go through the three refusals. A URL in `job.found` has been seen in a list, and not read.",
+    "Go through the three refusals. Only a URL that is in `job.pages`, as it is, has been read.",
 )
 GOOD_REFUSED = replace(
     loop.GOOD_ARGS_REJECTED,
@@ -157,7 +181,7 @@ WRONG_NUMBERS = Mistake(
     "wrong-references",
     "The citations and the references do not match the body",
     "A reader who follows a number must arrive at the page that the claim came from.",
-    "Which pages get a number, in what order, and what happens when one is cited again?",
+    "Which pages get a number, and in what order? Is anything but a citation changed on the way?",
 )
 WRONG_COUNT = Mistake(
     "wrong-word-count",
@@ -182,19 +206,20 @@ WRONG_REGISTRY = Mistake(
     "wrong-registry",
     "The registry does not offer the four tools of this job",
     "A model can use only what the specs describe, and one job's pages are no source for another.",
-    "Is the registry new on each call, with each tool's name, docstring and annotations intact?",
+    "Is the registry new, and is each tool bound to this very job, with its name, docstring and "
+    "annotations intact?",
 )
 BROKEN_HISTORY = Mistake(
     "history-broken",
-    "The conversation does not hold each reply and its results",
-    "A provider refuses a call with no result, so such a run can neither go on nor be resumed.",
-    "On every path, even one that ends the run, are the reply and then its results appended?",
+    "The conversation is not the question, and then each reply and its results",
+    "A model knows only what this list holds, and a provider refuses a call with no result.",
+    "On every path, even one that ends the run, is each message appended once and as it is?",
 )
 WRONG_CALLS_RUN = Mistake(
     "wrong-calls-run",
     "Calls are run that should be declined, or the other way round",
-    "A report must run if it is whole and alone. Beside other calls it has not seen their "
-    "results, and a cut-off one is half done.",
+    "The model waits for each call that it may make. But a report beside other calls has not seen "
+    "their results, and a cut-off call is half done.",
     "Follow steps 2 to 4 for this reply. What is `why_stop` given, and does anything run first?",
 )
 WRONG_ENDING = Mistake(
@@ -239,6 +264,14 @@ PRINTS = Mistake(
     "Printed lines cannot be filtered or turned off, and a page's text may steer the terminal.",
     "Remove each `print` from your functions, or make it a `log_event`.",
 )
+DEFECT_SWALLOWED = replace(
+    loop.DEFECT_SWALLOWED,
+    title="An exception that should reach the caller does not",
+    why="Only the failures that the exercise lists are the agent's to handle. Any other, once it "
+    "is hidden, goes unfixed.",
+    look="What stops it: an `except` that names too much, a `try` that covers too much, or "
+    "`return_exceptions=True`?",
+)
 PARTS_DISAGREE = Mistake(
     "no-report",
     "The whole agent does not produce the report",
@@ -246,13 +279,42 @@ PARTS_DISAGREE = Mistake(
     "Run the example under Set it to work, and find the first result that is not what you expect.",
 )
 
+_IN_PLACE_OF = {
+    DEFECT_SWALLOWED: [loop.DEFECT_SWALLOWED],
+    WRONG_SHAPE: [loop.WRONG_RETURN_VALUE],
+    WRONG_CALLS_RUN: [loop.CALLS_SKIPPED, loop.TOOL_RUN_TWICE, loop.GOOD_ARGS_REJECTED],
+    BROKEN_HISTORY: [
+        *[loop.WRONG_FIRST_MESSAGE, loop.HISTORY_RESET, loop.REPLY_NOT_APPENDED],
+        *[loop.RESULT_NOT_APPENDED, loop.RESULTS_MERGED, loop.REPLY_AFTER_RESULTS],
+        *[loop.CALLS_OUT_OF_ORDER, loop.EXTRA_MESSAGES, loop.MALFORMED_MESSAGE, loop.WRONG_CALL_ID],
+        *[loop.ERROR_NOT_REPORTED, loop.SUCCESS_MARKED_ERROR, loop.RESULT_ALTERED],
+        *[outcome.CALLS_UNANSWERED, outcome.DECLINE_UNCLEAR],
+    ],
+    WRONG_ENDING: [
+        *[loop.STOPS_EARLY, loop.TEXT_TAKEN_AS_FINAL, loop.ANSWER_IGNORED, loop.LAST_ANSWER_LOST],
+        *[loop.EMPTY_ANSWER_IGNORED, loop.LIMIT_IGNORED, loop.LIMIT_OFF_BY_ONE],
+        *[loop.LIMIT_COUNTS_WRONG_THING, outcome.TERMINAL_IGNORED, outcome.CUT_OFF_IGNORED],
+        *[outcome.REPEAT_IGNORED, outcome.FALSE_REPEAT, outcome.WRONG_REASON],
+        *[outcome.WRONG_STEP_COUNT, outcome.WRONG_ANSWER],
+    ],
+}
+_BY_SHARED_ID = {one.id: own for own, shared in _IN_PLACE_OF.items() for one in shared}
+
+
+def own(shared: Mistake | None) -> Mistake | None:
+    """This exercise's mistake for one of the shared judges', whose advice is for other code."""
+    return shared and _BY_SHARED_ID.get(shared.id, shared)
+
+
 PRECEDENCE = [
     *[CLIENT_MISUSED, WRONG_METHOD, WRONG_SHAPE, CLUTTER_KEPT, WRONG_TITLE, TEXT_GARBLED],
     *[WRONG_QUERY, WRONG_RESULTS, FOUND_WRONG, OBEYS_PAGE, ERROR_PAGE_READ, UNFETCHED_SUMMARY],
     *[REDIRECT_LOST, FAILURE_ESCAPES, FAILURE_HIDDEN, NO_REASON, WRONG_CLIP, WRONG_PAGES],
-    *[IN_TURN, PAGES_WRONG, WRONG_REQUEST, BLOCKS],
-    *[BAD_CITATION, GOOD_REFUSED, WRONG_NUMBERS, WRONG_COUNT, JOB_CHANGED, JOB_EXPOSED],
-    *[HISTORY_SHARED, RECORD_TRIMMED, BROKEN_HISTORY, WRONG_CALLS_RUN, WRONG_ENDING],
-    *[STOP_MISLED, BUDGET_IGNORED, REPEAT_TRIMMED, DEFECT_WRAPPED, DEFECT_SWALLOWED, CRASH],
-    *[WRONG_REGISTRY, NOT_LOGGED, PRINTS, PARTS_DISAGREE],
+    *[WRONG_REQUESTS, WRONG_CONTENT, IN_TURN, PAGES_WRONG, WRONG_REQUEST, BLOCKS, BAD_CITATION],
+    *[GOOD_REFUSED, WRONG_NUMBERS, WRONG_COUNT, JOB_CHANGED, STATE_KEPT, JOB_EXPOSED],
+    *[loop.HISTORY_SHARED, loop.TOOLS_KEPT, loop.MODEL_CALLED_TWICE, loop.ARGS_CHANGED],
+    *[BROKEN_HISTORY, RECORD_TRIMMED, WRONG_CALLS_RUN, WRONG_ENDING, STOP_MISLED, BUDGET_IGNORED],
+    *[REPEAT_TRIMMED, loop.TOOL_ERROR_ESCAPES, loop.UNKNOWN_TOOL_CRASHES, loop.DEFECT_WRAPPED],
+    *[DEFECT_SWALLOWED, loop.DEFECT_LATE, WRONG_REGISTRY, CRASH, WRONG_REFUSAL],
+    *[loop.DEFECT_REPLACED, NOT_LOGGED, PRINTS, PARTS_DISAGREE],
 ]

@@ -1,192 +1,113 @@
-"""Scenarios for the research agent. They import httpx late, since the grader has no use for it."""
+"""Calls the research tools on a job. httpx is imported late, since the grader has no use for it."""
 
+import builtins
 import contextlib
 import inspect
 import io
-import json
-import logging
-import threading
+import sys
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.kit.hooks import trace_log
-from grader.kit.messages import as_message
-from grader.kit.model import ScriptedModel
 from grader.kit.web.pages import Resource
-from grader.stage.attempt import Attempt, attempt_async
+from grader.stage.attempt import Attempt, attempt, attempt_async
+from grader.stage.planted import give
+from grader.stage.recording import RecordingModel
 
-Site = dict[str, Resource]
+Page = dict[str, str]
 
-
-class Watched(ScriptedModel):
-    """Notes whether it was invoked on the thread that made it, which runs the event loop."""
-
-    def __init__(self, script: list[Any]) -> None:
-        super().__init__(script, check_growth=False)
-        self.blocked = False
-        self._home = threading.get_ident()
-
-    def invoke(self, messages: Any) -> Any:
-        self.blocked |= threading.get_ident() == self._home
-        return super().invoke(messages)
-
-    def sent(self) -> list[list[Any]]:
-        return [[as_message(message) for message in messages] for messages in self.seen]
+SAME_JOB, OTHER_JOB = "the same job", "another job"
 
 
-async def _call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Attempt:
-    async def finished() -> Any:
-        result = function(*args, **kwargs)
-        return await result if inspect.isawaitable(result) else result
-
-    return await attempt_async(finished())
+class FromHttpx(Exception):
+    """In a `Resource`, this stands for the httpx exception that it names."""
 
 
-def _new_job(site: Site, summarizer: Any, **fields: Any) -> tuple[Any, Any]:
+@dataclass
+class Setting:
+    """A web, what the summarizer gives, and what the job holds at the start."""
+
+    site: dict[str, Resource] = field(default_factory=dict)
+    found: set[str] = field(default_factory=set)
+    pages: dict[str, Page] = field(default_factory=dict)
+    summary: Any = None
+    search_url: str = "https://search.example/search"
+
+
+def new_job(setting: Setting) -> tuple[Any, Any]:
+    """A job, and the web behind its client."""
+    import httpx
+
     from grader.kit.web.job import Job
     from grader.kit.web.site import Web
 
-    web = Web(site)
-    job = Job(web.client(), summarizer, **fields)
+    web = Web(setting.site)
+    for url, resource in setting.site.items():
+        if isinstance(resource.raises, FromHttpx):
+            web.resources[url] = replace(resource, raises=getattr(httpx, str(resource.raises))(""))
+        attempt(give, resource.raises)  # marks it as planted, which the web does not
+    # There are spare replies, so that a second call is seen and not stopped.
+    summarizer = RecordingModel([setting.summary] * 9 if setting.summary else [])
+    pages = {url: dict(page) for url, page in setting.pages.items()}
+    job = Job(web.client(), summarizer, setting.search_url, set(setting.found), pages)
     job.client.max_redirects = 3  # so that a circle of redirects ends soon
-    return web, job
+    return job, web
 
 
-def _ending(ending: Attempt, planted: list[Any]) -> dict[str, Any]:
-    is_planted = ending.error is not None and any(ending.error is item for item in planted)
-    return {"value": ending.value, "error": ending.error, "error_is_planted": is_planted}
+async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Attempt:
+    """Call a function of either kind."""
+    made = attempt(function, *args, **kwargs)
+    return await attempt_async(made.value) if inspect.isawaitable(made.value) else made
 
 
-async def use_tool(
-    code: Any, name: str, args: list[Any], site: Site, summaries: list[Any], fields: dict[str, Any]
+@contextlib.contextmanager
+def printing() -> Iterator[io.StringIO]:
+    """Collects what is printed, to either stream. Logging and warnings do not count."""
+    usual = print
+
+    def to_stdout(*values: Any, file: Any = None, **options: Any) -> None:
+        usual(*values, file=None if file is sys.stderr else file, **options)
+
+    vars(builtins)["print"] = to_stdout
+    try:
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            yield printed
+    finally:
+        vars(builtins)["print"] = usual
+    sys.stdout.write(printed.getvalue())  # for the report to show
+
+
+async def call_tool(
+    code: Any, name: str, args: dict[str, Any], setting: Setting, by_name: bool, earlier: str
 ) -> dict[str, Any]:
-    """Call one tool on a new job with these `fields`."""
-    summarizer = Watched(summaries)
-    web, job = _new_job(site, summarizer, **fields)
-    methods = set()
+    """`earlier` says on which job the same call is made first, if on any."""
+    tool, (job, web) = getattr(code, name), new_job(setting)
+    summarizer, fields, methods = job.summarizer, dict(vars(job)), set()
 
     async def note_method(request: Any) -> None:
         methods.add(request.method)
 
     job.client.event_hooks["request"].append(note_method)
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        ending = await _call(getattr(code, name), job, *args)
+    if earlier == OTHER_JOB:
+        pages = {url: {"title": "Other", "text": "Other"} for url in setting.pages}
+        other, _ = new_job(replace(setting, found={*setting.found, *setting.site}, pages=pages))
+        await call(tool, other, *args.values())
+    elif earlier == SAME_JOB:
+        await call(tool, job, *args.values())
+        web.requests.clear()
+        summarizer.sent.clear()
+    with printing() as printed:
+        ending = await (call(tool, job, **args) if by_name else call(tool, job, *args.values()))
     return {
-        **_ending(ending, [*summaries, *(resource.raises for resource in site.values())]),
+        **vars(ending),
+        "printed": printed.getvalue(),
         "requests": web.requests,
         "methods": methods,
-        "printed": printed.getvalue(),
         "most_at_once": web.most_at_once,
-        "closed": job.client.is_closed,
+        "closed": fields["client"].is_closed,
         "found": job.found,
         "pages": job.pages,
-        "sent": summarizer.sent(),
+        "fields_set": [key for key, value in vars(job).items() if value is not fields.get(key)],
+        "sent": summarizer.sent,
         "blocked": summarizer.blocked,
     }
-
-
-async def use_registries(code: Any, site: Site, queries: list[str]) -> list[dict[str, Any]] | str:
-    """Make a registry for each query, and then search in each. A misfit's type is named."""
-    jobs = [_new_job(site, Watched([]))[1] for _ in queries]
-    registries = [code.make_registry(job) for job in jobs]
-    seen = []
-    for registry, query in zip(registries, queries, strict=True):
-        if not (hasattr(registry, "specs") and hasattr(registry, "tools")):
-            return type(registry).__name__
-        tools, specs = registry.tools(), registry.specs()
-        if "search_web" in tools:
-            await _call(tools["search_web"], query=query)
-        seen.append({"names": list(tools), "specs": specs})
-    return [{**one, "found": job.found} for one, job in zip(seen, jobs, strict=True)]
-
-
-async def run_loop(
-    code: Any, script: list[Any], outcomes: dict[int, Any], question: str, limits: tuple[int, int]
-) -> dict[str, Any]:
-    """Run `research` on scripted tools. A call's `item` picks its outcome."""
-    ran = []
-
-    async def tool(item: int) -> Any:
-        ran.append(item)
-        if isinstance(outcomes[item], Exception):
-            raise outcomes[item]
-        return outcomes[item]
-
-    model = Watched(script)
-    tools = dict.fromkeys(["search_web", "fetch_pages", "write_report", "write_report_draft"], tool)
-    with (
-        _listening() as events,
-        _watching_why_stop(code.research, model) as asked,
-        contextlib.redirect_stdout(io.StringIO()) as printed,
-    ):
-        ending = await _call(code.research, model, tools, question, *limits)
-    if isinstance(messages := getattr(ending.value, "messages", None), list):
-        messages[:] = map(as_message, messages)
-    return {
-        **_ending(ending, [*script, *outcomes.values()]),
-        "ran": ran,
-        "sent": model.sent(),
-        "blocked": model.blocked,
-        "events": events,
-        "asked": asked,
-        "printed": printed.getvalue(),
-    }
-
-
-async def run_agent(code: Any, site: Site, question: str) -> dict[str, Any]:
-    """The whole agent, driven by the pretend models."""
-    from grader.kit.web.pretend import Skimmer, Trainee
-
-    web, job = _new_job(site, Skimmer())
-    research = code.research
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        registry = code.make_registry(job)
-        ending = await _call(research, Trainee(), registry.tools(), question, 8, 20_000)
-    if ending.error:
-        raise ending.error
-    return {"outcome": ending.value, "requests": web.requests, "printed": printed.getvalue()}
-
-
-@contextlib.contextmanager
-def _watching_why_stop(research: Any, model: Watched) -> Iterator[list[list[Any]]]:
-    """Collects the step, `terminal` and `steps_left` of each call of the notebook's `why_stop`."""
-    asked: list[list[Any]] = []
-    names = getattr(research, "__globals__", {})
-    why_stop = names.get("why_stop")
-    if not inspect.isfunction(why_stop):
-        yield asked
-        return
-    signature = inspect.signature(why_stop)
-
-    def watched(*args: Any, **kwargs: Any) -> Any:
-        reason = why_stop(*args, **kwargs)
-        given = signature.bind(*args, **kwargs).arguments
-        if {"terminal", "steps_left"} <= given.keys():
-            asked.append([len(model.seen), given["terminal"], given["steps_left"]])
-        return reason
-
-    names["why_stop"] = watched
-    try:
-        yield asked
-    finally:
-        names["why_stop"] = why_stop
-
-
-@contextlib.contextmanager
-def _listening() -> Iterator[list[Any]]:
-    """Collects the events that are logged, and keeps them from any handler of the notebook's."""
-    events: list[Any] = []
-
-    def keep(record: logging.LogRecord) -> bool:
-        with contextlib.suppress(ValueError):
-            events.append(json.loads(record.getMessage()))
-        return False
-
-    level = trace_log.level
-    trace_log.setLevel(logging.INFO)
-    trace_log.addFilter(keep)
-    try:
-        yield events
-    finally:
-        trace_log.removeFilter(keep)
-        trace_log.setLevel(level)

@@ -31,8 +31,8 @@ class Web(httpx.AsyncBaseTransport):
         return httpx.AsyncClient(transport=self, timeout=_TIMEOUT_SECONDS)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        self.requests.append(str(request.url))
-        address = str(request.url.copy_with(query=None, fragment=None))
+        self.requests.append(url := str(request.url))
+        address = re.split("[?#]", url)[0]
         if address in self.resources:
             return await self._serve(request, self.resources[address])
         if address == SEARCH_URL:

@@ -1,0 +1,96 @@
+"""Builds the cases that the parts share."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from grader.checking.evidence import quote_call
+from grader.checking.findings import blaming
+from grader.checks import Case, Failed, Scene, Student, awkward, expect, judge_cases
+from grader.checks.ex16_research import mistakes as m
+from grader.checks.ex16_research.judge import CallRecord, Seen
+from grader.checks.ex16_research.scenarios import OTHER_JOB, SAME_JOB, Page, Setting, call_tool
+
+T = TypeVar("T")
+
+BY_NAME = "by name"
+WAYS = ["", BY_NAME, SAME_JOB, OTHER_JOB]
+"""A tool is called by position, by name, or after the same call on one of two jobs."""
+
+HTTPX_ERRORS = ["ReadTimeout", "ConnectError", "InvalidURL", "TooManyRedirects", "HTTPError"]
+ERROR_STATUSES = [403, 500, 400, 404, 429, 599]
+URL_ENDINGS = ["", "/", "?b=1+(2)&utm_source=a", "#top", ".pdf", "/Caf\u00e9,.", f"/{'long' * 60}"]
+"""Each makes another URL, which careless tidying would change or take for the first."""
+
+
+def new_url(scene: Scene) -> str:
+    return f"https://site.example/Page{scene.number()}"
+
+
+def new_page(scene: Scene, length: int = 0) -> Page:
+    text = awkward.long_text(scene, length) if length else scene.phrase()
+    return {"title": scene.phrase(), "text": text}
+
+
+def near_urls(url: str) -> list[str]:
+    """URLs that are not `url`, but only just."""
+    respelt = [url.lower(), url.replace("https:", "http:"), url.replace("site", "SITE"), url[:-1]]
+    return [*(url + ending for ending in URL_ENDINGS[1:4]), *respelt, f"{url}."]
+
+
+def defects(scene: Scene) -> list[Exception]:
+    """One of each kind that an `except` round a request or a model is likely to name."""
+    kinds = [RuntimeError, ValueError, KeyError, TypeError, AttributeError, ConnectionError]
+    return [kind(scene.phrase()) for kind in kinds]
+
+
+def tool_case(
+    name: str,
+    args: dict[str, Any],
+    setting: Setting,
+    judge: Callable[[CallRecord], None],
+    about: Callable[[], list[str]],
+    way: str,
+) -> Case:
+    """One call of a tool, in one of the `WAYS`. `about` gives the lines that tell the setting."""
+    earlier = way if way in (SAME_JOB, OTHER_JOB) else ""
+
+    def judge_call(seen: Seen) -> None:
+        record = CallRecord(name, **seen)
+        expect(not record.closed, m.CLIENT_MISUSED, f"`{name}` closed `job.client`.")
+        for method in record.methods:
+            expect(method == "GET", m.WRONG_METHOD, f"`{name}` sent a {method}, and not a GET.")
+        context = f"The same call had been made before, on {earlier}."
+        with blaming(m.STATE_KEPT, context) if earlier else nullcontext():
+            judge(record)
+
+    def written_out() -> str:
+        header = quote_call(name, args).replace("(", "(job, ", 1)
+        return "\n".join([header + ", with its arguments by name" * (way == BY_NAME), *about()])
+
+    return Case(call_tool, (name, args, setting, way == BY_NAME, earlier), judge_call, written_out)
+
+
+def with_rules(case: Case, *rules: Callable[[Seen], None]) -> Case:
+    """The case, held to rules that would cost every point of a part if each check had them."""
+
+    def judge(seen: Seen) -> None:
+        for rule in (case.judge, *rules):
+            rule(seen)
+
+    return replace(case, judge=judge)
+
+
+def together(student: Student, build: Callable[[Sequence[T]], Case], items: Sequence[T]) -> Case:
+    """One case of all the items, for speed. If it fails, an item that fails alone is reported."""
+    case = build(items)
+
+    def judge(seen: Seen) -> None:
+        try:
+            case.judge(seen)
+        except Failed:
+            judge_cases(student, (build([item]) for item in items))
+            raise
+
+    return replace(case, judge=judge)

@@ -1,0 +1,1 @@
+"""Part 3: `fetch_pages`."""

@@ -1,0 +1,1 @@
+"""Part 6: `make_registry`."""

@@ -1,0 +1,1 @@
+"""Part 2: `search_web`."""

@@ -1,0 +1,1 @@
+"""What the fork server runs once, and the grader's own process never imports."""
