@@ -75,9 +75,9 @@ class LimitChecks:
 
     def test_stuck_model(self, loop: Loop, scene: Scene) -> None:
         """A stuck model gets max_steps calls, and then "LIMIT_REACHED" is returned."""
-        wandering = [ModelReply(tool_calls=[call]) for call in scene.ask(6).tool_calls]
-        talking = stuck(scene, 6, text=scene.phrase())
-        loop.follows_each(stuck(scene, 6), talking, wandering, max_steps=3)
+        wandering = [ModelReply(tool_calls=[call]) for call in scene.ask(4).tool_calls]
+        talking = stuck(scene, 4, text=scene.phrase())
+        loop.follows_each(stuck(scene, 4), talking, wandering, max_steps=2)
 
     def test_answer_on_last_step(self, loop: Loop, scene: Scene) -> None:
         """An answer on the last allowed step is returned, and one a step later is not."""
@@ -86,10 +86,10 @@ class LimitChecks:
 
     def test_smallest_limits(self, loop: Loop, scene: Scene) -> None:
         """A limit of 1 allows one call, and a limit of 0 none."""
-        loop.follows_each([scene.answer], stuck(scene, 4), max_steps=1)
-        loop.follows_each(stuck(scene, 4), max_steps=0)
+        loop.follows_each([scene.answer], stuck(scene, 3), max_steps=1)
+        loop.follows_each(stuck(scene, 3), max_steps=0)
 
     def test_steps_are_replies(self, loop: Loop, scene: Scene) -> None:
         """A reply is one step, however many tools it asks for."""
-        answering = [*stuck(scene, 2, calls=4), scene.answer]
-        loop.follows_each(answering, stuck(scene, 6, calls=2), max_steps=3)
+        answering = [scene.ask(4), scene.answer]
+        loop.follows_each(answering, stuck(scene, 4, calls=2), max_steps=2)

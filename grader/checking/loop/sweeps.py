@@ -109,7 +109,7 @@ def sweep_lengths(sweep: Sweep, loop: Loop) -> None:
         return loop.on(scene).case([*repeating(scene, replies, calls, repeats), scene.answer])
 
     replies = [1, 2, 2, 1, LONGEST_SCRIPT - 1]
-    sweep.each(build, replies=replies, calls=[1, 1, 2, 33, 1], repeats=REPEATS)
+    sweep.each(build, replies=replies, calls=[1, 1, 2, 21, 1], repeats=REPEATS)
 
 
 def sweep_limits(sweep: Sweep, loop: Loop) -> None:

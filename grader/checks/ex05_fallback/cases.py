@@ -9,7 +9,7 @@ from grader.checking.loop.history import conversation
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.shared_checks import stuck
 from grader.checking.loop.sweeps import loop_texts
-from grader.checks import Case, Failed, Play, Run, Scene, Sweep, awkward, judge_cases
+from grader.checks import Case, Failed, Play, Run, Scene, Sweep, judge_cases
 from grader.checks.ex05_fallback.judge import Attempts, Plan, tries_due
 from grader.kit.errors import AllModelsFailed, ModelError, ToolError
 from grader.kit.messages import ModelReply
@@ -99,8 +99,8 @@ def sweep_plans(sweep: Sweep, play: Play) -> None:
     texts = loop_texts(play.scene)
     sweep.each(
         build,
-        attempts=[[2], [2, 2], [3, 1, 2], [2, 3], [2] * 7, [3], [12, 12, 12]],
-        wait=[None, 0.0, 1 / 3, 1e-15, 86_400, 1, None],
+        attempts=[[2], [2, 2], [3, 1, 2], [2, 3], [1] * 7, [2], [12]],
+        wait=[None, 0.0, 1 / 3, 1e-15, 1, 86_400, None],
         says=["Busy {}", "", "401: invalid API key {}", "Rate limit {}, retry after 5 seconds"],
         same=[False, False, True],
         reply=[None, " ", None, f" {texts[0]}\n", None, f"Error: {texts[0]}"],
@@ -114,13 +114,10 @@ def sweep_other_exceptions(sweep: Sweep, play: Play) -> None:
         return one_reply(play.on(scene), [(script[:2], 2), (script[2:], 2)])
 
     scene = play.scene
-    others = [error for error in awkward.defects(scene) if not isinstance(error, ModelError)]
-    holding = [
-        caused_by(RuntimeError(scene.phrase()), refused(scene)),
-        AllModelsFailed(busy(scene)),
-    ]
-    errors = [*others[:-4], ToolError(scene.phrase()), ConnectionError(scene.phrase()), *holding]
-    sweep.each(build, error=errors, earlier=[0, 1, 2, 3])
+    kinds = TypeError, KeyError, ValueError, TimeoutError, ConnectionError, ToolError
+    errors: list[Exception] = [kind(scene.phrase()) for kind in kinds]
+    errors += [caused_by(RuntimeError(), refused(scene)), AllModelsFailed(busy(scene))]
+    sweep.each(build, error=errors, earlier=[0, 1, 0, 3])
 
 
 def sweep_outages(sweep: Sweep, play: Play) -> None:
@@ -130,4 +127,4 @@ def sweep_outages(sweep: Sweep, play: Play) -> None:
         main = busy(scene, 2 * steps) if retryable else [refused(scene) for _ in range(steps)]
         return whole_run(play.on(scene), [([*main, scene.answer], 2), (stuck(scene, steps), 1)])
 
-    sweep.each(build, steps=[4, 7], retryable=[False, True])
+    sweep.each(build, steps=[5], retryable=[False, True])

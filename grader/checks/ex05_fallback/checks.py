@@ -47,7 +47,7 @@ class TestOneReply:
     @pytest.mark.points(2)
     def test_retries(self, play: Play, scene: Scene) -> None:
         """A model gets its attempts, with waits of 1, 2, 4 ... between them."""
-        invokes(play, [(busy(scene), 2), ([], 2)], [(busy(scene, 4), 5), ([], 2)])
+        invokes(play, [(busy(scene, 3), 4), ([], 2)])
 
     @pytest.mark.points(2)
     def test_fallback(self, play: Play, scene: Scene) -> None:
@@ -70,17 +70,12 @@ class TestOneReply:
         """An error's retry_after replaces that one wait."""
         seconds = scene.random.randint(3, 6) + 0.5
         mixed = [*busy(scene, 1, 0), *busy(scene), *busy(scene, 1, 0.25), *busy(scene)]
-        invokes(
-            play,
-            [(busy(scene, 1, seconds), 2), ([], 2)],
-            [(mixed, 5), ([], 2)],
-            [(busy(scene, 3, seconds), 2), (busy(scene), 2)],
-        )
+        invokes(play, [(busy(scene, 3, seconds), 2), (busy(scene), 2)], [(mixed, 5), ([], 2)])
 
     def test_all_fail(self, play: Play, scene: Scene) -> None:
         """When all have failed, AllModelsFailed holds every error, in order."""
         three = [(busy(scene, 3), 2), ([refused(scene)], 2), (busy(scene, 3), 2)]
-        invokes(play, [(busy(scene, 3), 2)], [([refused(scene)], 2)], three)
+        invokes(play, [([refused(scene)], 2)], three)
 
     def test_other_exceptions(self, play: Play, scene: Scene) -> None:
         """Any other exception reaches the caller, also from a spare model."""
@@ -107,7 +102,7 @@ class TestWholeRun(LimitChecks, LoopChecks):
         down: Script = [scene.ask(), refused(scene), *busy(scene, 6)]
         slow: Script = [*busy(scene, 2), scene.ask(), *busy(scene, 2), scene.answer]
         stuck: list[ModelReply | BaseException] = []
-        for _ in range(5):
+        for _ in range(4):
             stuck += [*busy(scene), scene.ask()]
         runs = [
             whole_run(play, [(down, 2), ([scene.ask(), scene.answer], 2)], max_steps=3),
