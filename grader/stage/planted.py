@@ -5,7 +5,7 @@ A check asks `Raised.is_same_as` whether the very same object came out of the st
 
 from typing import Any, TypeVar
 
-from grader.kit.errors import ToolError
+from grader.kit.errors import ModelError, ToolError
 
 E = TypeVar("E", bound=BaseException)
 
@@ -14,6 +14,10 @@ _raised: dict[int, tuple[BaseException, str]] = {}
 
 class OutOfStamps(ToolError):
     """A ToolError of a tool's own kind."""
+
+
+class Overloaded(ModelError):
+    """A ModelError of a provider's own kind."""
 
 
 def give(outcome: Any) -> Any:

@@ -9,7 +9,14 @@ from grader.checking.loop import mistakes as m
 from grader.checking.loop.due import Due, Step
 from grader.checking.loop.history import History, is_course_format, is_telling, text_of
 from grader.checking.loop.probes import Probes
-from grader.checking.loop.tool_runs import ToolRun, as_run, crash_during, forbid, judge_tool_runs
+from grader.checking.loop.tool_runs import (
+    ToolRun,
+    as_run,
+    crash_during,
+    forbid,
+    forbid_old_tools,
+    judge_tool_runs,
+)
 from grader.checking.play import Play, Run
 from grader.engine.exercise import Failed, compare, expect
 from grader.kit.messages import ModelReply
@@ -74,6 +81,8 @@ class Judge(ABC):
         if afterwards == call.messages and passed_over and not old_id and self.calls[at + 1 :]:
             again = f"Call {at + 2} sent the same messages again, and no tool had run between."
             raise Failed(m.MODEL_CALLED_TWICE, again)
+        if at and step.runs and call.tool_runs and call.tool_runs == self.calls[at - 1].tool_runs:
+            self._forbid_old_reply(step, call.tool_runs)
         added = afterwards[len(call.messages) :]
         try:
             judge_tool_runs(step.requests, call.tool_runs, earlier=self._ran(at), sent_next=added)
@@ -101,8 +110,7 @@ class Judge(ABC):
 
     def _judge_start(self) -> None:
         run, earlier = self.run, self._play.earlier
-        old = f"This run was given new tools, and called an earlier run's `{run.old_tool}`."
-        expect(not run.old_tool, m.TOOLS_KEPT, old)
+        forbid_old_tools(run)
         kind = run.sent_instead_of_list
         first = m.HISTORY_RESET if run.calls else m.WRONG_FIRST_MESSAGE
         expect(not kind, first, f"The model was sent a {kind}, and not a list of messages.")
@@ -130,6 +138,14 @@ class Judge(ABC):
             happened = f"{step.runs[0]} ran again and again, and the model was not asked again."
             raise Failed(m.MODEL_NOT_ASKED_AGAIN, happened, self.timeline("", self.did))
         judge_tool_runs(step.requests, ran, earlier=self._ran(at))
+
+    def _forbid_old_reply(self, step: Step, ran: list[ToolRun]) -> None:
+        """The same tools ran as on the step before, which is right only if they were asked for."""
+        if not any(as_run(request.call) in ran for request in step.runs):
+            happened = (
+                f"The model asked for {step.runs[0]}, and its earlier calls ran again instead."
+            )
+            raise Failed(m.MODEL_NOT_ASKED_AGAIN, happened)
 
     def _judge_defect(self) -> None:
         run, step = self.run, [*self.due.past, *self.due.steps][-1]

@@ -15,6 +15,12 @@ TOOLS_KEPT = Mistake(
     "Each run is given its own tools. An earlier one may act for another user.",
     "Where do you keep what you find in `tools`? Does that place outlive the run?",
 )
+STATE_KEPT = Mistake(
+    "earlier-run-kept",
+    "Something from an earlier run changes this one",
+    "The same task, id or tool name can come again and mean something new.",
+    "What does your code store in a global, a default argument or a cache?",
+)
 WRONG_FIRST_MESSAGE = Mistake(
     "wrong-first-message",
     "The conversation does not start with just the task",
@@ -35,7 +41,7 @@ MODEL_CALLED_TWICE = Mistake(
 )
 MODEL_NOT_ASKED_AGAIN = Mistake(
     "model-not-asked-again",
-    "The loop goes round without asking the model again",
+    "The loop goes round without a new reply from the model",
     "Only the model can say what comes next. Its first reply is carried out over and over.",
     "Is your call of `invoke` inside the loop, and does its reply replace the one before?",
 )
@@ -283,6 +289,7 @@ DEFECT_WRAPPED = Mistake(
 PRECEDENCE = (
     HISTORY_SHARED,
     TOOLS_KEPT,
+    STATE_KEPT,
     ARGS_NOT_UNPACKED,
     ARGS_CHANGED,
     MODEL_NOT_ASKED_AGAIN,

@@ -1,9 +1,15 @@
 """Checks that several exercises inherit. Each module that does provides a `loop` fixture."""
 
-from grader.checking.cases import judge_cases
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from grader.checking.cases import Case, judge_cases
+from grader.checking.loop import mistakes as m
 from grader.checking.loop.loop import Loop
-from grader.checking.loop.sweeps import repeating
 from grader.checking.scene import Scene
+from grader.engine.exercise import Failed
 from grader.kit.messages import Call, ModelReply
 
 
@@ -37,12 +43,40 @@ def stuck(scene: Scene, replies: int, calls: int = 1, text: str = "") -> list[Mo
     return [scene.ask(calls, text) for _ in range(replies)]
 
 
+def afresh(scene: Scene, case: Callable[[Scene, Call], Case]) -> list[Case]:
+    """A case of one call, the same again, and one whose tool has the same name but is another.
+
+    They must be a submission's first. If the first passes and another fails, something was kept.
+    """
+    other, args = scene.fresh(), {"item": scene.number()}
+    tool, id = scene.tool("item"), scene.call_id()
+    other.signatures[tool] = "port"
+    first, again = (case(scene, scene.call(tool, args, id=id)) for _ in range(2))
+    renamed = case(other, other.call(tool, {"port": other.number()}))
+    return [first, *(replace(c, judge=partial(_judge_later, c.judge)) for c in (again, renamed))]
+
+
+def _judge_later(judge: Callable[[Any], object], seen: Any) -> None:
+    try:
+        judge(seen)
+    except Failed as failed:
+        if failed.mistake not in (m.HISTORY_SHARED, m.TOOLS_KEPT):
+            failed.mistake = m.STATE_KEPT
+            failed.happened = f"A run like this went well the first time. {failed.happened}"
+        raise
+
+
 class LoopChecks:
     """The examples of exercise 2."""
 
     def test_one_call(self, loop: Loop, scene: Scene) -> None:
-        """The model sees its own reply and the tool's result."""
-        loop.follows([scene.ask(), scene.answer])
+        """The model sees its own reply and the tool's result, and nothing of an earlier run."""
+
+        def case(scene: Scene, call: Call) -> Case:
+            script = [ModelReply(tool_calls=[call]), ModelReply(scene.phrase())]
+            return loop.on(scene).case(script)
+
+        judge_cases(loop.play.student, afresh(scene, case))
 
     def test_answer(self, loop: Loop, scene: Scene) -> None:
         """Text beside a call is not the answer. A reply without calls is, even an empty one."""
@@ -53,21 +87,16 @@ class LoopChecks:
         )
 
     def test_several_calls(self, loop: Loop, scene: Scene) -> None:
-        """Every call of a reply runs, in order, with its arguments by name."""
-        varied = ModelReply(tool_calls=varied_calls(scene))
-        loop.follows_each([scene.ask(3), scene.answer], [varied, scene.answer])
+        """Every call of a reply runs, in order."""
+        loop.follows([scene.ask(3), scene.answer])
+
+    def test_arguments(self, loop: Loop, scene: Scene) -> None:
+        """Arguments go to the tool by name, just as they were sent."""
+        loop.follows([ModelReply(tool_calls=varied_calls(scene)), scene.answer])
 
     def test_longer_run(self, loop: Loop, scene: Scene) -> None:
         """The history grows, step after step, for as long as the model works."""
         loop.follows([scene.ask(), scene.ask(2), scene.ask(), scene.answer])
-
-    def test_fresh_start(self, loop: Loop, scene: Scene) -> None:
-        """Nothing is kept from one run to the next."""
-        asks = repeating(scene, 3, 1, ("id", "args"))
-        tasks = scene.task, scene.new_task(), scene.task
-        runs = zip(asks, tasks, strict=True)
-        cases = [loop.case([ask, ModelReply(scene.phrase())], task=task) for ask, task in runs]
-        judge_cases(loop.play.student, cases)
 
 
 class LimitChecks:

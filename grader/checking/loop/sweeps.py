@@ -62,7 +62,7 @@ def repeating(scene: Scene, replies: int, calls: int, repeats: Collection[str]) 
     """Replies that ask for tools. Within one reply the ids always differ."""
     if not repeats:
         return [scene.ask(calls) for _ in range(replies)]
-    tool, item, result = scene.tool("item"), scene.number(), scene.phrase()
+    tool, item, result = scene.tool("item"), scene.number(), f"{scene.phrase()} " * 40
 
     def call(id: str) -> Call:
         return scene.call(
@@ -121,4 +121,4 @@ def sweep_limits(sweep: Sweep, loop: Loop) -> None:
             script[0] = ModelReply(tool_calls=[scene.call(gives=result)])
         return loop.on(scene).case(script, max_steps=max_steps)
 
-    sweep.each(build, max_steps=[2, 4, 13], repeats=[(), REPEATS[-1]], result=[None, "", "Error"])
+    sweep.each(build, max_steps=[2, 4, 10], repeats=[(), REPEATS[-1]], result=[None, "", "Error"])

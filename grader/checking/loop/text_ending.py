@@ -2,6 +2,7 @@
 
 from grader.checking.evidence import quote
 from grader.checking.loop import mistakes as m
+from grader.checking.loop.history import is_telling
 from grader.checking.loop.judge import Judge
 from grader.checking.loop.tool_runs import ENDED_BY, crash_during
 from grader.engine.exercise import Failed, Mistake
@@ -18,7 +19,8 @@ class TextJudge(Judge):
             mistake = m.ANSWER_IGNORED if self._answer else m.EMPTY_ANSWER_IGNORED
             answered = f"The model answered {quote(self._answer)}"
             return self._finding(mistake, f"{answered}, with no calls, and was called again.")
-        plain = len(calls) == len(self.run.calls) and all(
+        results = {r.text for step in steps for r in step.results if is_telling(r.text)}
+        plain = (len(calls), len(results)) == (len(self.run.calls), len(steps)) and all(
             not step.reply.text and [r.kind for r in step.results] == ["works"] for step in steps
         )
         here = m.LIMIT_OFF_BY_ONE if len(calls) == len(steps) + 1 else m.LIMIT_IGNORED

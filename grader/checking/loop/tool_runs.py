@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 from grader.checking.evidence import quote_call, same
 from grader.checking.loop import mistakes as m
 from grader.checking.loop.due import Barred
+from grader.checking.play import Run
 from grader.checking.scene import Request
 from grader.engine.exercise import Failed, Mistake, compare
 from grader.engine.general_mistakes import crashed
@@ -45,7 +46,7 @@ def judge_tool_runs(
 
     for run in ran:
         if ran.count(run) > wanted.count(run):
-            fail(*_why_unasked(run, ran.count(run), requests, earlier))
+            fail(*_why_unasked(run, ran, requests, earlier))
     missing = [r for r, run in zip(due, wanted, strict=True) if ran.count(run) < wanted.count(run)]
     for request in missing:
         if _refused(request, sent_next or []):
@@ -59,9 +60,9 @@ def judge_tool_runs(
 
 
 def _why_unasked(
-    run: ToolRun, times: int, requests: Sequence[Request], earlier: Sequence[ToolRun]
+    run: ToolRun, ran: Sequence[ToolRun], requests: Sequence[Request], earlier: Sequence[ToolRun]
 ) -> tuple[Mistake, str]:
-    written = quote_call(*run)
+    written, times = quote_call(*run), ran.count(run)
     same_tool = [request for request in requests if request.call["name"] == run[0]]
     for request in same_tool:
         if request.call["args"] == run[1] and request.kind == "defect":
@@ -76,7 +77,8 @@ def _why_unasked(
             return m.ERROR_NOT_REPORTED, f"{request} {fault}, and {written} was run instead."
     if same_tool and not (run[1] and any(request.call["args"] == run[1] for request in requests)):
         mistake = why_other_args(run[1], *(request.call["args"] for request in same_tool))
-        return mistake, f"The model asked for {same_tool[0]}. The tool got {written}."
+        meant = next((r for r in same_tool if as_run(r.call) not in ran), same_tool[0])
+        return mistake, f"The model asked for {meant}. The tool got {written}."
     return m.WRONG_TOOL, f"{written} ran, and the model's reply has no such call."
 
 
@@ -97,6 +99,12 @@ def forbid(barred: Sequence[Barred], ran: Sequence[ToolRun]) -> None:
             raise Failed(
                 bar.mistake, f"{quote_call(*as_run(bar.call))} ran, although {bar.because}."
             )
+
+
+def forbid_old_tools(run: Run) -> None:
+    if run.old_tool:
+        old = f"This run was given new tools, and called an earlier run's `{run.old_tool}`."
+        raise Failed(m.TOOLS_KEPT, old)
 
 
 def as_run(call: Call) -> ToolRun:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from grader.checking.loop.mistakes import PRECEDENCE
-from grader.checking.loop.shared_checks import varied_calls
+from grader.checking.loop.shared_checks import afresh, varied_calls
 from grader.checking.loop.sweeps import REPEATS, awkward_call, call_features, loop_texts, repeating
 from grader.checks import Case, Exercise, Play, Scene, Student, Sweep, awkward, judge_cases
 from grader.checks.ex01_tool_call.judge import one_call, one_turn
@@ -29,8 +29,7 @@ EXERCISE = Exercise(
 class TestToolCall:
     def test_tool_message(self, student: Student, play: Play, scene: Scene) -> None:
         """run_tool_call runs the tool once each time it is asked, and returns its tool message."""
-        replies = repeating(scene, 2, 1, ("id", "args"))
-        judge_cases(student, [one_call(play, reply.tool_calls[0]) for reply in replies])
+        judge_cases(student, afresh(scene, lambda scene, call: one_call(play.on(scene), call)))
 
     def test_arguments(self, student: Student, play: Play, scene: Scene) -> None:
         """run_tool_call passes the arguments by name."""

@@ -16,7 +16,7 @@ from grader.checking.loop.history import (
     line,
 )
 from grader.checking.loop.loop import asked, script_lines
-from grader.checking.loop.tool_runs import crash_during, judge_tool_runs
+from grader.checking.loop.tool_runs import crash_during, forbid_old_tools, judge_tool_runs
 from grader.checking.scene import Request
 from grader.checks import Case, Failed, Play, Run, Snapshot, compare, expect, judge_cases, quote
 from grader.kit.messages import Call, Message, ModelReply
@@ -49,6 +49,7 @@ def one_turn(play: Play, reply: ModelReply, earlier: Sequence[ModelReply] = ()) 
 
 
 def _judge_call(request: Request, run: Run) -> None:
+    forbid_old_tools(run)
     judge_tool_runs([request], run.tool_runs, sent_next=None if run.error else [])
     if run.error:
         raise crash_during([request], run.tool_runs, run.error)
@@ -68,6 +69,7 @@ def _judge_turn(
     reply: ModelReply, requests: list[Request], opening: list[Message], run: Run
 ) -> None:
     earlier = [(c["name"], c["args"]) for said in opening for c in said.get("tool_calls", [])]
+    forbid_old_tools(run)
     kind = run.sent_instead_of_list
     expect(not kind, m.WRONG_FIRST_MESSAGE, f"The model was sent a {kind}, and not the list.")
     if run.error and len(run.calls) < 2:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from json import JSONDecodeError
 
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.shared_checks import long_reason
@@ -62,8 +63,10 @@ def sweep_defects(sweep: Sweep, loop: Loop) -> None:
 
     scene = loop.play.scene
     like_bad_calls = [KeyError("lookup"), TypeError("lookup() got an unexpected keyword argument")]
+    like_outages = [ConnectionError(), FileNotFoundError(), PermissionError()]
+    unreadable = JSONDecodeError("Expecting value", "", 0)
     sweep.each(
         build,
-        defect=[*awkward.defects(scene), *like_bad_calls, ConnectionError(), FileNotFoundError()],
+        defect=[*awkward.defects(scene), *like_bad_calls, *like_outages, unreadable],
         before=["nothing", "a step", "nothing", "a call", "nothing", "a failure"],
     )

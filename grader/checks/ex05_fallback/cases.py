@@ -13,7 +13,7 @@ from grader.checks import Case, Failed, Play, Run, Scene, Sweep, judge_cases
 from grader.checks.ex05_fallback.judge import Attempts, Plan, tries_due
 from grader.kit.errors import AllModelsFailed, ModelError, ToolError
 from grader.kit.messages import ModelReply
-from grader.stage.planted import caused_by
+from grader.stage.planted import Overloaded, caused_by
 
 
 class LoopOnPlan(Loop):
@@ -24,7 +24,8 @@ class LoopOnPlan(Loop):
             super().judge(run, due, ends_itself)
         except Failed:
             if run.error and "invoke_with_fallback" not in self.play.student.unusable:
-                invokes(self.play, [([], 1)])
+                last = [call.gave for call in run.calls[-1:] if isinstance(call.gave, ModelReply)]
+                invokes(self.play, [([], 1)], [(last, 2)])
             raise
 
 
@@ -87,7 +88,8 @@ def sweep_plans(sweep: Sweep, play: Play) -> None:
         scene: Scene, attempts: list[int], wait: Any, says: str, same: bool, reply: Any, steps: int
     ) -> Case:
         def errors(times: int) -> list[Any]:
-            made = [ModelError(says.format(scene.number()), True, wait) for _ in range(times)]
+            kind = Overloaded if same else ModelError
+            made = [kind(says.format(scene.number()), True, wait) for _ in range(times)]
             return made[:1] * times if same else made
 
         plan = [(errors(times), times) for times in attempts]
@@ -121,10 +123,12 @@ def sweep_other_exceptions(sweep: Sweep, play: Play) -> None:
 
 
 def sweep_outages(sweep: Sweep, play: Play) -> None:
-    """The first model fails on step after step, and is still the first to be tried."""
+    """Two models fail on step after step, and are still tried first, up to the limit."""
 
-    def build(scene: Scene, steps: int, retryable: bool) -> Case:
-        main = busy(scene, 2 * steps) if retryable else [refused(scene) for _ in range(steps)]
-        return whole_run(play.on(scene), [([*main, scene.answer], 2), (stuck(scene, steps), 1)])
+    def build(scene: Scene, max_steps: int) -> Case:
+        down = busy(scene, max_steps + 2)
+        refusing = [refused(scene) for _ in range(max_steps + 2)]
+        plan: Plan = [(down, 1), (refusing, 2), (stuck(scene, max_steps + 2), 1)]
+        return whole_run(play.on(scene), plan, max_steps)
 
-    sweep.each(build, steps=[5], retryable=[False, True])
+    sweep.each(build, max_steps=[1, 7])

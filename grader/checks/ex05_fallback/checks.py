@@ -4,7 +4,7 @@ import pytest
 
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.shared_checks import LimitChecks, LoopChecks
-from grader.checking.loop.sweeps import sweep_lengths, sweep_limits, sweep_values
+from grader.checking.loop.sweeps import sweep_lengths, sweep_values
 from grader.checking.play import Script
 from grader.checks import Exercise, Play, Scene, Sweep, judge_cases
 from grader.checks.ex05_fallback import cases
@@ -116,8 +116,8 @@ class TestWholeRun(LimitChecks, LoopChecks):
         down: Script = [*busy(scene), scene.ask(), *busy(scene, 4)]
         broken: Script = [scene.ask(), RuntimeError(scene.phrase()), scene.answer]
         runs = [
-            whole_run(play, [(down, 2), (busy(scene, 4), 2)]),
-            whole_run(play, [(busy(scene, 4), 2)], max_steps=1),
+            whole_run(play, [(down, 2), (busy(scene, 4), 2)], max_steps=2),
+            whole_run(play, [(busy(scene, 4), 2)]),
             whole_run(play, [(broken, 2)]),
         ]
         judge_cases(play.student, runs)
@@ -126,5 +126,4 @@ class TestWholeRun(LimitChecks, LoopChecks):
         """In run_agent, all of this holds with awkward values, long runs and long outages."""
         sweep_values(sweep, loop)
         sweep_lengths(sweep, loop)
-        sweep_limits(sweep, loop)
         cases.sweep_outages(sweep, play)

@@ -7,7 +7,8 @@ WRONG_ATTEMPT_COUNT = Mistake(
     "wrong-attempt-count",
     "A model is tried too often or too seldom",
     "Too few tries give up on a passing fault. Too many keep the user waiting on a dead model.",
-    "`attempts` counts every call of that model in this step, the first one included.",
+    "`attempts` counts every call of that model in this step, the first one included. Can anything "
+    "else end its tries, apart from an error that is not retryable?",
 )
 RETRIES_PERMANENT_ERROR = Mistake(
     "retries-permanent-error",
