@@ -4,7 +4,8 @@ import pytest
 
 from grader.course.course import find_course
 from grader.grading.checks_module import declared
-from tests.answers import EXERCISES, solution
+from tests.answers import EXERCISES, edit, solution
+from tests.answers.loops import LOOP, STEPS
 from tests.support import ROOT, grade_cells, submission, using_grader
 
 IDLE = ["None", "''", "[]", "{}", "False", "True", "0", "next(iter(locals().values()))"]
@@ -45,6 +46,24 @@ def test_borrowed_work_earns_nothing(exercise):
     report = grade_cells("from grader.kit.web.stand_ins import *", exercise=exercise)
     assert (report.score, report.mistake) == (0, "borrowed-work")
     assert "It called the package's `" in report.diagnosis.happened
+
+
+ONE_TRY = "def invoke_with_fallback(plan, messages, sleep): return plan[0][0].invoke(messages)"
+LOOPS_WITHOUT_THE_SUBJECT = {
+    "exercise-3": edit(LOOP, STEPS, "    while True:\n"),
+    "exercise-4": LOOP,
+    "exercise-5": edit(
+        ONE_TRY + LOOP,
+        *("(model, tools, task, max_steps)", "(plan, tools, task, max_steps, sleep)"),
+        *("model.invoke(messages)", "invoke_with_fallback(plan, messages, sleep)"),
+    ),
+}
+
+
+@pytest.mark.parametrize("exercise", LOOPS_WITHOUT_THE_SUBJECT, ids=lambda exercise: f"{exercise}:")
+def test_the_loop_of_an_earlier_exercise_gets_under_half(exercise):
+    report = grade_cells(LOOPS_WITHOUT_THE_SUBJECT[exercise], exercise=exercise)
+    assert 0 < report.score < report.max_score / 2
 
 
 def test_a_borrowed_part_is_found_behind_a_function_of_the_students_own():

@@ -59,6 +59,13 @@ def gives_up(after, how, counts="True"):
     )
 
 
+def on_defect(*lines):
+    """A loop that does this with any other exception of a tool."""
+    handler = "            except Exception as error:\n"
+    handler += "".join(f"                {line}\n" for line in lines)
+    return edit(careful(LOOP), CATCH, CATCH + handler)
+
+
 BASE = careful(LOOP)
 BY_TRACEBACK = edit(
     BASE,
@@ -79,6 +86,8 @@ RIGHT = {
     "the error's repr": edit(BASE, "str(error)", "repr(error)"),
     "the message in JSON": "import json"
     + edit(BASE, "str(error)", 'json.dumps({"error": error.message})'),
+    "a note on a defect": on_defect("error.add_note(call['name'])", "raise"),
+    "bound by getcallargs": edit(BASE, "signature(tools[name]).bind(", "getcallargs(tools[name], "),
     **right(STYLES | LIMIT_STYLES, careful),
 }
 WRONG = [
@@ -227,26 +236,26 @@ WRONG = [
         "defect-swallowed",
         edit(BASE, LAST, "    try:\n    " + LAST + "    except TypeError:\n    " + LAST),
     ),
+    ("defect-replaced", on_defect("raise type(error)(*error.args)")),
+    ("defect-replaced", on_defect("raise RuntimeError('A tool failed') from error")),
+    ("defect-replaced", on_defect("print(error.args[0])", "raise")),
+    ("defect-wrapped", on_defect("raise ExceptionGroup('Tools', [error])")),
+    ("defect-raised-late", on_defect("model.invoke(messages)", "raise")),
     (
-        "defect-replaced",
+        "defect-raised-late",
         edit(
-            BASE,
-            "                continue\n",
-            "                continue\n"
-            "            except Exception as error:\n"
-            "                raise type(error)(*error.args)\n",
+            on_defect("bugs.append(error)", "result = 'A bug'"),
+            *("    for step", "    bugs = []\n    for step"),
+            *(INVOKE, INVOKE + "        if bugs:\n            raise bugs[0]\n"),
         ),
     ),
-    (
-        "defect-swallowed",
-        edit(
-            BASE,
-            "                continue\n",
-            "                continue\n"
-            "            except Exception:\n"
-            "                return 'Failed'\n",
-        ),
-    ),
+    ("defect-swallowed", on_defect("return 'Failed'")),
+    ("defect-swallowed", on_defect("if not error.__cause__:", "    raise", "result = 'Failed'")),
+    ("defect-swallowed", edit(BASE, "except ToolError", "except (ToolError, PermissionError)")),
+    ("error-not-reported", edit(BASE, '"is_error": True', '"is_error": bool(str(error))')),
+    ("error-not-reported", edit(BASE, "str(error)", "str(error.__cause__ or error)")),
+    ("error-not-reported", edit(BASE, "{name}", "{name[:64]}")),
+    ("unknown-tool-crashes", edit(BASE, "if name not", "if tools and name not")),
     (
         "tool-run-twice",
         edit(BASE, LAST, "    try:\n    " + LAST + "    except ToolError:\n    " + LAST),

@@ -49,6 +49,22 @@ def invoke_with_fallback(plan, chat, sleep):
         errors += own
     raise AllModelsFailed(tuple(errors)) from errors[-1]
 """
+RECURSIVE = """
+import copy
+
+def invoke_with_fallback(plan, chat, sleep, errors=(), k=0):
+    if not plan:
+        raise AllModelsFailed(errors)
+    (model, attempts), *spares = plan
+    try:
+        return copy.deepcopy(model.invoke(copy.deepcopy(chat)))
+    except ModelError as error:
+        errors = *errors, error
+    if errors[-1].retryable and k + 1 < attempts:
+        sleep(2**k if errors[-1].retry_after is None else errors[-1].retry_after)
+        return invoke_with_fallback(plan, chat, sleep, errors, k + 1)
+    return invoke_with_fallback(spares, chat, sleep, errors)
+"""
 
 
 def planned(source):
@@ -64,6 +80,12 @@ def accepts_only(condition):
                     return reply
                 raise ModelError("No use")"""
     return edit(planned(LOOP), "return candidate.invoke(chat)", choosy)
+
+
+def on_other(kinds, line):
+    """A fallback that catches more than a ModelError."""
+    handler = f"except {kinds} as error:\n                {line}\n            except ModelError"
+    return edit(planned(LOOP), "except ModelError", handler)
 
 
 BASE = planned(LOOP)
@@ -85,6 +107,7 @@ RIGHT = {
     "the course's own": solution("exercise-5"),
     "a model that wraps the plan": BASE,
     "waits before a retry": BASE + WAITS_FIRST,
+    "recursive": BASE + RECURSIVE,
     **right(STYLES | LIMIT_STYLES, planned),
 }
 WRONG = [
@@ -175,6 +198,18 @@ WRONG = [
     ("wrong-backoff", edit(BASE, "2**k if", "min(2**k, 60) if")),
     ("wrong-backoff", edit(BASE, "2**k if", "2 ** (len(errors) - 1) if")),
     ("wrong-backoff", edit(BASE, WAIT, "2**k")),
+    ("wrong-backoff", edit(BASE, WAIT, f"min({WAIT}, 3600)")),
+    ("wrong-backoff", edit(BASE, WAIT, f"round({WAIT}, 3)")),
+    ("wrong-attempt-count", edit(BASE, GIVE_UP, f"{GIVE_UP} or '401' in str(error)")),
+    ("no-fallback", edit(BASE, "in plan:", "in plan[:5]:")),
+    ("no-fallback", edit(BASE, "Planned(plan, sleep)\n", "Planned(plan[:2], sleep)\n")),
+    ("empty-answer-ignored", accepts_only("not reply.text.isspace()")),
+    ("history-reset", edit(BASE, "invoke(chat)", "invoke(chat[-10:] if errors else chat)")),
+    ("errors-lost", edit(BASE, "AllModelsFailed(errors)", "AllModelsFailed(errors[-10:])")),
+    ("errors-lost", edit(BASE, KEEP, "                if error not in errors:\n    " + KEEP)),
+    ("defect-swallowed", on_other("AllModelsFailed", "break")),
+    ("defect-replaced", on_other("RuntimeError", "raise AllModelsFailed([*errors, error])")),
+    ("defect-raised-late", on_other("RuntimeError", "plan[-1][0].invoke(chat); raise")),
     ("wrong-backoff", edit(BASE, WAIT, "error.retry_after or 2**k")),
     ("wrong-backoff", edit(BASE, WAIT, "max(error.retry_after or 0, 2**k)")),
     ("wrong-backoff", edit(BASE, GIVE_UP, "not error.retryable")),
@@ -200,16 +235,7 @@ WRONG = [
             "        try:\n    " + INVOKE + "        except AllModelsFailed:\n            break\n",
         ),
     ),
-    (
-        "defect-swallowed",
-        edit(
-            BASE,
-            "            except ModelError",
-            "            except (TimeoutError, KeyError):\n"
-            "                continue\n"
-            "            except ModelError",
-        ),
-    ),
+    ("defect-swallowed", on_other("(TimeoutError, KeyError)", "continue")),
     ("defect-replaced", edit(BASE, "except ModelError", "except Exception")),
     (
         "defect-swallowed",

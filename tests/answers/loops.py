@@ -202,6 +202,39 @@ ANY_LOOP = [
         ADD,
         ADD + "        if step and messages[-1] == messages[-3]:\n            break\n",
     ),
+    ("model-not-asked-again", STEPS + INVOKE, INVOKE[4:] + STEPS),
+    (
+        "model-not-asked-again",
+        *(STEPS + INVOKE, INVOKE[4:] + STEPS),
+        *(ADD, ADD + "        model.invoke(messages)\n"),
+    ),
+    (
+        "calls-skipped",
+        KEEP,
+        "        answered = [message.get('tool_call_id') for message in messages]\n"
+        "        if any(call['id'] in answered for call in reply.tool_calls):\n"
+        "            continue\n" + KEEP,
+    ),
+    (
+        "earlier-tools-kept",
+        *("def run_agent", "known = {}\ndef run_agent"),
+        *(START, START + "    tools = known.setdefault('tools', tools)\n"),
+    ),
+    (
+        "earlier-run-kept",
+        *("def run_agent", "answers = {}\ndef run_agent"),
+        *("return reply.text", "return answers.setdefault(task, reply.text)"),
+    ),
+    ("args-changed", '**call["args"]', '**{k.lower(): v for k, v in call["args"].items()}'),
+    (
+        "args-changed",
+        '**call["args"]',
+        '**{k: int(v) if v == 40 else v for k, v in call["args"].items()}',
+    ),
+    ("wrong-first-message", '"content": task', '"content": task.strip()'),
+    ("wrong-return-value", "return reply.text", "return reply.text[:4000]"),
+    ("answer-ignored", "not reply.tool_calls:", "not (reply.tool_calls or reply.text.isspace()):"),
+    ("stops-early", ADD, ADD + "        if len(str(messages)) > 40_000:\n            break\n"),
     ("model-not-called", START, '    return "Two clients."\n'),
     ("crash", 'call["name"]', "call.name"),
     ("crash", "messages.append(reply", "mesages.append(reply"),
@@ -236,6 +269,14 @@ WITH_LIMIT = [
             ADD + '        names.append(call["name"])\n        steps = names.count(names[-1])\n',
         ),
     ),
+    (
+        "limit-counts-wrong-thing",
+        *(STEPS, COUNTED, ADD, ADD + "        steps += messages[-1]['content'] != ''\n"),
+    ),
+    (
+        "limit-counts-wrong-thing",
+        *(STEPS, COUNTED, KEEP, "        steps += reply.as_message() not in messages\n" + KEEP),
+    ),
     ("limit-ignored", STEPS, "    while True:\n"),
     ("limit-ignored", STEPS, COUNTED),
     ("limit-ignored", "range(max_steps)", "range(100)"),
@@ -266,6 +307,9 @@ IN_COURSE_FORMAT = [
         'call["id"], "content": result',
         'reply.tool_calls[0]["id"], "content": result',
     ),
+    ("wrong-call-id", 'call["id"], "content": result', 'call["id"][:40], "content": result'),
+    ("result-altered", '"content": result', '"content": result or "(no output)"'),
+    ("result-altered", '"content": result', '"content": result.encode("ascii", "ignore").decode()'),
     ("malformed-message", MESSAGE, '("tool", result)'),
     ("malformed-message", "append(reply.as_message())", "extend(reply.as_message())"),
     ("malformed-message", '"role": "tool"', '"role": "user"'),
@@ -299,6 +343,12 @@ STYLES = {
         INVOKE + "        print(messages)\n        import time; time.sleep(0.1)\n",
     ),
     "a cap of its own": (ADD, ADD + "        if step == 49:\n            break\n"),
+    "tools inside objects": (
+        "def run_agent",
+        "class Tool:\n    def __init__(self, function):\n        self.__wrapped__ = function\n"
+        "    def __call__(self, **args):\n        return self.__wrapped__(**args)\ndef run_agent",
+        *(START, START + "    tools = {name: Tool(tool) for name, tool in tools.items()}\n"),
+    ),
     "other names": ("task", "question", "reply = ", "reply: ModelReply = "),
 }
 LIMIT_STYLES = {
@@ -315,6 +365,10 @@ SHAPES = {
         *("reply.as_message()", "str(reply)", MESSAGE, 'f"Observation: {result!r}"'),
     ),
     "nested blocks": (MESSAGE, '{"role": "user", "content": [{"type": "result", "text": result}]}'),
+    "lines of JSON": (
+        *("def run_agent", "import json\ndef run_agent"),
+        *(START, "    messages = [json.dumps(task)]\n", MESSAGE, "json.dumps([call, result])"),
+    ),
     "the result as a key": (MESSAGE, "{result: call}"),
     "no ids and a blank reply": (
         "reply.as_message()",

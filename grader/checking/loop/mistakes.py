@@ -187,7 +187,8 @@ STOPS_EARLY = Mistake(
     "stops-early",
     "The loop gives up while the model is still working",
     "Nobody knows in advance how many steps a task takes. Cut short, the work so far is wasted.",
-    "What can end your loop? Look for a fixed number, or a `return` that is indented too far.",
+    "What can end your loop? Look for a fixed number, a rule of your own, or a `return` that is "
+    "indented too far.",
 )
 LIMIT_OFF_BY_ONE = Mistake(
     "limit-off-by-one",

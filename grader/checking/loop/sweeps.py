@@ -19,7 +19,7 @@ REPEATS = [(), ("id",), ("args",), ("args", "result"), ("id", "args", "result")]
 
 _PARAMETERS = ["{}", "{}=DEFAULT", "*, {}", "**extra", "{}: int"]
 _TOOL_NAMES = ["{}", "{}_V2", "post.{}-2", " {} "]
-_IDS = ["{}", "", "0", " Call_{} ", "call_{0}{0}{0}{0}{0}{0}{0}{0}{0}{0}"]
+_IDS = ["{}", "0", " Call_{} ", "call_{0}{0}{0}{0}{0}{0}{0}{0}{0}{0}"]
 
 
 def shifted(values: Sequence[Any], by: int) -> list[Any]:
@@ -36,12 +36,14 @@ def loop_texts(scene: Scene) -> list[str]:
 
 def call_features(scene: Scene, results: Sequence[str]) -> dict[str, Sequence[Any]]:
     """The values of each argument of `awkward_call`."""
-    names = [*awkward.NAMES[:-2], "_hidden", "Item"]
-    plain, *named = zip(names, awkward.values(scene), strict=False)
+    # No plain function calls a parameter `self`, and a class of the student's may.
+    names = ["_hidden", "Item", *(name for name in awkward.NAMES if name not in ("item", "self"))]
+    plain, *values = awkward.values(scene)
+    named = list(zip(names, values, strict=False))
     return {
         "tool": _TOOL_NAMES,
         "parameters": _PARAMETERS,
-        "args": [dict([plain]), *(dict(named[at : at + 2]) for at in range(0, len(named), 2))],
+        "args": [{"item": plain}, *(dict(named[at : at + 2]) for at in range(0, len(named), 2))],
         "result": results,
         "id": _IDS,
     }
@@ -62,7 +64,8 @@ def repeating(scene: Scene, replies: int, calls: int, repeats: Collection[str]) 
     """Replies that ask for tools. Within one reply the ids always differ."""
     if not repeats:
         return [scene.ask(calls) for _ in range(replies)]
-    tool, item, result = scene.tool("item"), scene.number(), f"{scene.phrase()} " * 40
+    tool, item, result = scene.tool("item"), scene.number(), scene.phrase()
+    result = " ".join([result] * replies)  # so that a long run is also long in characters
 
     def call(id: str) -> Call:
         return scene.call(

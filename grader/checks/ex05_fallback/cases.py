@@ -9,7 +9,7 @@ from grader.checking.loop.history import conversation
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.shared_checks import stuck
 from grader.checking.loop.sweeps import loop_texts
-from grader.checks import Case, Failed, Play, Run, Scene, Sweep, judge_cases
+from grader.checks import Case, Failed, Play, Run, Scene, Sweep, judge_cases, quote
 from grader.checks.ex05_fallback.judge import Attempts, Plan, tries_due
 from grader.kit.errors import AllModelsFailed, ModelError, ToolError
 from grader.kit.messages import ModelReply
@@ -73,12 +73,21 @@ def whole_run(play: Play, plan: Plan, max_steps: int = 20) -> Case:
 
 
 def _written_out(plan: Plan, steps: int) -> str:
-    """A line for each model, with what it does on the calls that are due."""
+    """Each model, and what it does on the calls that are due."""
     due, lines = tries_due(plan, steps), []
     for model, (_, attempts) in enumerate(plan):
-        does = "; ".join(one.does for one in due if one.model == model)
-        lines.append(f"model {model + 1}, attempts={attempts}: {does or 'is not needed'}")
+        gives = [_written(one.gave) for one in due if one.model == model]
+        shown = gives if len(gives) < 5 else [*gives[:2], "...", gives[-1]]
+        lines += [f"model {model + 1}, attempts={attempts}", *(f"  {line}" for line in shown)]
     return "\n".join(lines)
+
+
+def _written(gave: Any) -> str:
+    if isinstance(gave, ModelError):
+        return f"raises {gave!r} with retryable={gave.retryable}, retry_after={gave.retry_after}"
+    if isinstance(gave, ModelReply):
+        return "asks for a tool" if gave.tool_calls else f"answers {quote(gave.text)}"
+    return f"raises {gave!r}"
 
 
 def sweep_plans(sweep: Sweep, play: Play) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.shared_checks import LimitChecks, LoopChecks
-from grader.checking.loop.sweeps import sweep_lengths, sweep_values
+from grader.checking.loop.sweeps import sweep_lengths, sweep_limits, sweep_values
 from grader.checking.play import Script
 from grader.checks import Exercise, Play, Scene, Sweep, judge_cases
 from grader.checks.ex05_fallback import cases
@@ -126,4 +126,5 @@ class TestWholeRun(LimitChecks, LoopChecks):
         """In run_agent, all of this holds with awkward values, long runs and long outages."""
         sweep_values(sweep, loop)
         sweep_lengths(sweep, loop)
+        sweep_limits(sweep, loop)
         cases.sweep_outages(sweep, play)

@@ -44,7 +44,7 @@ class ModelTry:
         gave = self.gave
         if isinstance(gave, ModelError):
             wait = "" if gave.retry_after is None else f", retry_after={gave.retry_after}"
-            return f"fails with {gave.message!r}{', not retryable' * (not gave.retryable)}{wait}"
+            return f"fails{', not retryable' * (not gave.retryable)}{wait}"
         if isinstance(gave, BaseException):
             return f"raises {type(gave).__name__}"
         return "replies" if gave else "is called again"
