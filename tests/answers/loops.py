@@ -160,6 +160,13 @@ ANY_LOOP = [
     ),
     ("empty-answer-ignored", "if not reply.tool_calls:", "if reply.text and not reply.tool_calls:"),
     ("empty-answer-ignored", "return reply.text", 'return reply.text or "No answer"'),
+    (
+        "empty-answer-ignored",
+        "not reply.tool_calls:",
+        "not reply.tool_calls and (step or reply.text):",
+    ),
+    ("stops-early", "not reply.tool_calls:", "not any(call['args'] for call in reply.tool_calls):"),
+    ("model-not-called", START, START + "    if not tools:\n        return ''\n"),
     ("answer-ignored", "return reply.text", "print(reply.text)"),
     ("model-called-twice", INVOKE, "        model.invoke(messages)\n" + INVOKE),
     ("wrong-return-value", "return reply.text", "return reply"),

@@ -80,11 +80,12 @@ class LoopChecks:
 
     def test_answer(self, loop: Loop, scene: Scene) -> None:
         """Text beside a call is not the answer. A reply without calls is, even an empty one."""
-        loop.follows_each(
-            [scene.answer, scene.answer],
-            [scene.ask(text=scene.phrase()), ModelReply(""), scene.answer],
-            [scene.ask(), scene.ask(text=scene.phrase()), scene.answer],
+        remark = loop.case(
+            [scene.ask(), scene.ask(text=scene.phrase()), ModelReply(""), scene.answer]
         )
+        no_tools = loop.on(scene.fresh())
+        direct = [no_tools.case([ModelReply(text), scene.answer]) for text in (scene.phrase(), "")]
+        judge_cases(loop.play.student, [remark, *direct])
 
     def test_several_calls(self, loop: Loop, scene: Scene) -> None:
         """Every call of a reply runs, in order."""
@@ -92,11 +93,12 @@ class LoopChecks:
 
     def test_arguments(self, loop: Loop, scene: Scene) -> None:
         """Arguments go to the tool by name, just as they were sent."""
-        loop.follows([ModelReply(tool_calls=varied_calls(scene)), scene.answer])
+        bare, *others = varied_calls(scene)
+        loop.follows([ModelReply(tool_calls=[bare]), ModelReply(tool_calls=others), scene.answer])
 
     def test_longer_run(self, loop: Loop, scene: Scene) -> None:
         """The history grows, step after step, for as long as the model works."""
-        loop.follows([scene.ask(), scene.ask(2), scene.ask(), scene.answer])
+        loop.follows([scene.ask(2), scene.ask(), scene.ask(), scene.answer])
 
 
 class LimitChecks:

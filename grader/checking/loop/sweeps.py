@@ -43,7 +43,7 @@ def call_features(scene: Scene, results: Sequence[str]) -> dict[str, Sequence[An
     return {
         "tool": _TOOL_NAMES,
         "parameters": _PARAMETERS,
-        "args": [{"item": plain}, *(dict(named[at : at + 2]) for at in range(0, len(named), 2))],
+        "args": [{"item": plain}, *(dict(named[at::9]) for at in range(9))],
         "result": results,
         "id": _IDS,
     }
@@ -108,11 +108,26 @@ def sweep_values(sweep: Sweep, loop: Loop, failures: Sequence[MakeCall] = ()) ->
 def sweep_lengths(sweep: Sweep, loop: Loop) -> None:
     """Long runs and long replies, and a model that repeats itself."""
 
-    def build(scene: Scene, replies: int, calls: int, repeats: Collection[str]) -> Case:
-        return loop.on(scene).case([*repeating(scene, replies, calls, repeats), scene.answer])
+    def build(
+        scene: Scene, replies: int, calls: int, repeats: Collection[str], remark: str, cycles: int
+    ) -> Case | None:
+        if replies == calls == 1:  # the examples have that
+            return None
+        script = repeating(scene, replies, calls, repeats)
+        if 0 < 2 * cycles < replies:  # it ends by going back and forth between two requests
+            script[-2 * cycles :: 2] = repeating(scene, cycles, calls, repeats)
+        script[-1].text = remark
+        return loop.on(scene).case([*script, scene.answer])
 
-    replies = [1, 2, 2, 1, LONGEST_SCRIPT - 1]
-    sweep.each(build, replies=replies, calls=[1, 1, 2, 21, 1], repeats=REPEATS)
+    remark = loop.play.scene.phrase()
+    sweep.each(
+        build,
+        replies=[1, 2, 2, 1, LONGEST_SCRIPT - 1],
+        calls=[1, 1, 2, 21, 1],
+        repeats=REPEATS,
+        remark=["", "", remark, "", remark],
+        cycles=[0, 0, 0, 0, 6],
+    )
 
 
 def sweep_limits(sweep: Sweep, loop: Loop) -> None:

@@ -44,7 +44,9 @@ class TestLoop(LimitChecks, LoopChecks):
     def test_unknown_tool(self, loop: Loop, scene: Scene) -> None:
         """An unknown tool becomes an error result with its name, and the run goes on."""
         loop.follows([asking(scene.unknown_call()), scene.answer])  # with no tools at all
-        loop.follows_each([asking(scene.unknown_call()), scene.ask(), scene.answer])
+        bare = scene.unknown_call()
+        bare["args"].clear()
+        loop.follows_each([asking(bare), scene.ask(), scene.answer])
 
     @pytest.mark.points(2)
     def test_bad_arguments(self, loop: Loop, scene: Scene) -> None:

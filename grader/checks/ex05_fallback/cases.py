@@ -112,9 +112,9 @@ def sweep_plans(sweep: Sweep, play: Play) -> None:
         build,
         attempts=[[2], [2, 2], [3, 1, 2], [2, 3], [1] * 7, [2], [12]],
         wait=[None, 0.0, 1 / 3, 1e-15, 1, 86_400, None],
-        says=["Busy {}", "", "401: invalid API key {}", "Rate limit {}, retry after 5 seconds"],
+        says=["Busy {}", "401: invalid API key {}", "", "Rate limit {}, retry after 5 seconds"],
         same=[False, False, True],
-        reply=[None, " ", None, f" {texts[0]}\n", None, f"Error: {texts[0]}"],
+        reply=[None, " ", None, f" {texts[0]}\n", None, ""],
         steps=[0, len(texts), 0, 0, 1],
     )
 
