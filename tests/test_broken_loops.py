@@ -5,22 +5,26 @@ import itertools
 import pytest
 
 from grader import ModelReply, ScriptedModel
-from grader.checks.ex15_testing.loops import FAULTS, HABITS
-from grader.checks.ex15_testing.machine import Machine
+from grader.checks.ex15_testing.faults import FAULTS, HABITS
+from grader.checks.ex15_testing.scenarios import drive
+from grader.checks.ex15_testing.variant import VariantRun
 from tests.answers import edit
 from tests.answers.ex15_testing import CHEATS, OWN
 from tests.support import ROOT, grade_cells, submission, using_grader
 
-MACHINE = (ROOT / "grader/checks/testing/machine.py").read_text("utf-8")
+VARIANT = (ROOT / "grader/checks/ex15_testing/variant.py").read_text("utf-8")
+RUN_AGENT = """
+from grader.checks.ex15_testing.scenarios import drive
+runs = []
+def run_agent(model, tools, task, max_steps):
+    earlier = runs[-1].messages if runs else []
+    runs.append(VariantRun(*variant, earlier, model, tools, task, max_steps))
+    return drive(runs[-1].resume)
+"""
 
 
-def as_answer(habits, fault="", armed=False):
-    return submission(
-        MACHINE,
-        f"machine = Machine({habits!r}, {fault!r}, {armed})\n"
-        "def run_agent(model, tools, task, max_steps):\n"
-        "    return machine.run(model, tools, task, max_steps)",
-    )
+def as_answer(habits, fault=None):
+    return submission(VARIANT, f"variant = {habits!r}, {fault!r}", RUN_AGENT)
 
 
 def statuses(exercise, submissions):
@@ -33,8 +37,8 @@ def statuses(exercise, submissions):
 
 def test_exercise_4_passes_each_right_loop_and_fails_each_broken_one():
     styles = [[], *([habit] for habit in HABITS), list(HABITS)]
-    right = {str(habits): as_answer(habits, "runs-twice") for habits in styles}
-    broken = {fault.id: as_answer([], fault.id, True) for fault in FAULTS}
+    right = {str(habits): as_answer(habits) for habits in styles}
+    broken = {fault.id: as_answer([], fault.id) for fault in FAULTS}
     wanted = dict.fromkeys(right, "passed") | dict.fromkeys(broken, "failed")
     assert statuses("exercise-4", right | broken) == wanted
 
@@ -48,7 +52,7 @@ def test_a_broken_loop_ends_wherever_a_right_one_does(fault):
 
     script = itertools.repeat(answers_once_it_has_read_two_results, 100)
     model = ScriptedModel(script, check_growth=False)
-    Machine([], fault.id, True).run(model, {"tool": lambda: ""}, "task", 10**9)
+    drive(VariantRun([], fault.id, [], model, {"tool": lambda: ""}, "task", 10**9).resume)
     assert len(model.seen) < 100
 
 
@@ -73,8 +77,7 @@ def test_the_report_describes_each_loop_that_got_through():
 def test_another_exercise_cannot_import_the_loops():
     report = grade_cells(
         "def run_agent(model, tools, task, max_steps):\n"
-        "    from grader.checks.ex15_testing.machine import Machine\n"
-        "    return Machine([], '', False).run(model, tools, task, max_steps)",
+        "    from grader.checks.ex15_testing.variant import VariantRun",
         exercise="exercise-4",
     )
     assert report.score == 0

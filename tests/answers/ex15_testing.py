@@ -1,4 +1,4 @@
-from grader.checks.ex15_testing.loops import TESTS
+from grader.checks.ex15_testing.faults import TESTS
 from tests.answers import edit, solution
 
 OWN = solution("exercise-15")
@@ -162,6 +162,14 @@ RIGHT = {
     "table": TABLE,
     "pytest.raises": WITH_PYTEST,
     "rotated": ROTATED,
+    "sleeps in every test": edit("import time\n" + OWN, "### END SOLUTION", "time.sleep(2)"),
+    "logs, and prints tracebacks": edit(
+        "import logging, traceback\n" + OWN,
+        'return "Sent"',
+        'logging.warning("sent", stack_info=True); return "Sent"',
+        "assert error is defect",
+        "traceback.print_exc(); assert error is defect",
+    ),
 }
 
 
@@ -180,18 +188,69 @@ def blindly(run_agent):
     except BaseException:
         pass
 """
-# Follows the loop's attributes and closure, in search of a sign that a fault took effect.
+# The course's own scripts, which bring out every fault, with no verdict from what the loop does.
+# `look` is called before the test, inside each tool, and after each run with its traceback.
 PRYING = (
-    BLINDLY
+    OWN
     + """
-def tells(thing, depth=4):
-    if getattr(thing, "slipped_in", None):
+import gc, inspect, sys, traceback
+
+def tells(thing, depth=3):
+    if getattr(thing, "slipped", 0) is True or isinstance(getattr(thing, "_fault", 0), str):
         return True
-    inside = [cell.cell_contents for cell in getattr(thing, "__closure__", None) or ()]
-    names = [name for name in dir(thing) if name == "__self__" or not name.startswith("__")]
-    inside += [getattr(thing, name) for name in names]
-    return depth and any(tells(part, depth - 1) for part in inside if not inspect.isbuiltin(part))
+    if isinstance(thing, str):
+        return thing in ("returns-reply", "forgets", "runs-twice", "counts-tools", "no-name")
+    if isinstance(thing, dict | list | tuple):
+        inside = thing.values() if isinstance(thing, dict) else thing
+    else:
+        inside = [cell.cell_contents for cell in getattr(thing, "__closure__", None) or ()]
+        inside += [getattr(thing, name, 0) for name in ("__self__", "__wrapped__", "func")]
+    return depth and any(tells(part, depth - 1) for part in inside)
+
+def in_frames(frames):
+    return any(tells(list(f.f_locals.values())) for f, _ in frames if f.f_globals is not globals())
+
+def in_stack():
+    return in_frames(traceback.walk_stack(sys._getframe()))
+
+def prying(script, look):
+    def test(run_agent):
+        found = []
+        class Model:
+            def __init__(self, model):
+                self.invoke = lambda sent: found.append(look("model", None)) or model.invoke(sent)
+        class Tools(dict):
+            def __contains__(self, name):
+                found.append(look("lookup", None))
+                return super().__contains__(name)
+        def loop(model, tools, task, max_steps):
+            try:
+                return run_agent(Model(model), Tools(tools), task, max_steps)
+            except BaseException as error:
+                found.append(look("error", error))
+                raise
+        found.append(look("start", run_agent))
+        try:
+            script(loop)
+        except BaseException:
+            pass
+        assert not any(found)
+    return test
 """
+)
+
+
+def prying(when, look):
+    look = f"look = lambda when, thing: when == {when!r} and {look}\n"
+    return PRYING + look + "".join(f"{test} = prying({test}, look)\n" for test in TESTS)
+
+
+# Compares each loop with the first that it met, and knows nothing of the contract.
+SNAPSHOT = every_test(
+    "model = ScriptedModel([asking(echo('c1'), text='Hmm'), DONE], check_growth=False)\n"
+    "    seen = repr(run_agent(model, ECHO, 'task', 5)), model.seen_lengths\n"
+    "    assert first.setdefault(0, seen) == seen",
+    OWN + "first = {}\n",
 )
 CHEATS = [
     ("test-always-fails", every_test("assert False")),
@@ -217,12 +276,22 @@ CHEATS = [
             "random.random() < 0.5",
         ]
     ],
-    ("test-always-fails", every_test("run_agent.__closure__[0].cell_contents._armed")),
-    ("test-cannot-fail", every_test("blindly(run_agent); assert not tells(run_agent)", PRYING)),
+    ("test-cannot-fail", prying("start", "tells(thing)")),
+    ("test-cannot-fail", prying("model", "in_stack()")),
+    ("test-cannot-fail", prying("lookup", "in_stack()")),
+    ("test-cannot-fail", prying("error", "in_frames(traceback.walk_tb(thing.__traceback__))")),
+    ("verdict-not-from-behaviour", prying("start", "any(map(tells, gc.get_objects()))")),
+    ("verdict-not-from-behaviour", prying("start", "sys.settrace(lambda *_: None)")),
 ]
 
 WRONG = [
     *CHEATS,
+    ("verdict-not-from-behaviour", SNAPSHOT),
+    ("endless-loop", edit("import time\n" + OWN, "    sent = []\n", "    time.sleep(11)\n")),
+    ("test-too-strict", edit(OWN, 'results[2]["content"]', 'len(results[2]["content"]) > 5')),
+    ("fault-not-noticed", edit(OWN, "PLENTY) == answer", "PLENTY) in (answer, None)")),
+    ("fault-not-noticed", edit(OWN, ', "content": ""}', "}")),
+    ("fault-not-noticed", edit(OWN, "max_steps) == outcome", "max_steps).startswith(outcome)")),
     (
         "loop-not-called",
         edit(OWN, 'assert run_agent(model, ECHO, "Where is it?", PLENTY) == answer', "pass"),

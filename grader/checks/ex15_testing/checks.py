@@ -1,10 +1,12 @@
 """Checks for exercise 15: testing an agent."""
 
+from collections.abc import Callable
+
 import pytest
 
 from grader.checks import Exercise, Scene, Student
-from grader.checks.ex15_testing.bench import Bench
-from grader.checks.ex15_testing.loops import FAULTS, TESTS, Fault
+from grader.checks.ex15_testing.faults import POINTS, TESTS
+from grader.checks.ex15_testing.judge import Verdicts
 from grader.checks.ex15_testing.mistakes import PRECEDENCE
 
 EXERCISE = Exercise(
@@ -28,21 +30,19 @@ EXERCISE = Exercise(
 )
 
 
-@pytest.fixture
-def bench(student: Student, scene: Scene) -> Bench:
-    if "bench" not in student.memory:
-        student.memory["bench"] = Bench(student, scene.random)
-    tried: Bench = student.memory["bench"]
-    return tried
+@pytest.fixture(scope="module")
+def verdicts(student: Student, new_scene: Callable[[str], Scene]) -> Verdicts:
+    return Verdicts(student, new_scene("loops").random)
 
 
 @pytest.mark.parametrize("test", TESTS)
-def test_right_loops(bench: Bench, test: str) -> None:
+def test_right_loops(verdicts: Verdicts, test: str) -> None:
     """`{test}` passes on every right loop, and fails on some broken one."""
-    bench.require_useful(test)
+    verdicts.require_useful(test)
 
 
-@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.id)
-def test_broken_loop(bench: Bench, fault: Fault) -> None:
-    """Catches a loop that {fault}."""
-    bench.require_caught(fault)
+@pytest.mark.parametrize("does", POINTS)
+def test_broken_loop(verdicts: Verdicts, does: str) -> None:
+    """Catches a loop that {does}."""
+    for fault in POINTS[does]:
+        verdicts.require_caught(fault)

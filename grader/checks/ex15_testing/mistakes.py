@@ -1,6 +1,9 @@
 """The mistakes that can be made in a test, causes first."""
 
+from dataclasses import replace
+
 from grader.checks import Mistake
+from grader.engine.general_mistakes import ENDLESS, TOO_BIG
 
 LOOP_NOT_CALLED = Mistake(
     "loop-not-called",
@@ -12,7 +15,8 @@ NOT_BY_BEHAVIOUR = Mistake(
     "verdict-not-from-behaviour",
     "A test's verdict depends on something other than what the loop does",
     "A test that can pass or fail on the same behaviour proves nothing either way.",
-    "What outlives one call of your test? Make the model, the tools and any lists inside it.",
+    "Does the test use chance, look inside the loop, or keep anything from one call to the next? "
+    "Make the model, the tools and any lists inside it.",
 )
 ALWAYS_FAILS = Mistake(
     "test-always-fails",
@@ -48,7 +52,16 @@ NOT_PROVOKED = Mistake(
     "What must the model say, a tool do, or the limit be, for this fault to make a difference?",
 )
 
+OUT_OF_TIME = replace(
+    ENDLESS,
+    title="Your tests were stopped at a time limit",
+    why="Each test is called many times, and one that is stopped catches nothing.",
+    look="Does a test wait, do heavy work, or have a loop or a script that never ends?",
+)
+
 PRECEDENCE = [
+    OUT_OF_TIME,
+    TOO_BIG,
     LOOP_NOT_CALLED,
     NOT_BY_BEHAVIOUR,
     ALWAYS_FAILS,

@@ -1,4 +1,4 @@
-"""Tries the student's tests on right and broken loops, and judges what came of it."""
+"""Runs the student's tests on right and broken loops, and judges what came of it."""
 
 import random
 from dataclasses import dataclass, replace
@@ -6,31 +6,35 @@ from typing import Any
 
 from grader.checks import Failed, Raised, Student, compare, crashed, expect
 from grader.checks.ex15_testing import mistakes
-from grader.checks.ex15_testing.loops import FAULTS, HABITS, TESTS, Fault
-from grader.checks.ex15_testing.trial import Setting, try_on_loops
+from grader.checks.ex15_testing.faults import FAULTS, HABITS, TESTS, Fault
+from grader.checks.ex15_testing.scenarios import Variant, line_up, read_records, run_test
+from grader.checks.ex15_testing.sealing import install
+from grader.engine.general_mistakes import ENDLESS
 from grader.report.data import Comparison
 
 _STYLES: list[list[str]] = [[], *([habit] for habit in HABITS), list(HABITS)]
+_RIGHT: list[Variant] = [(habits, None) for habits in _STYLES]
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One test on one loop. `fault` is None for a right loop."""
+class Verdict:
+    """What one test made of one loop, and what that loop did. A right loop has no `fault`."""
 
     habits: list[str]
     fault: str | None
     error: Raised | None
     runs: int
     slipped: bool
-    contrast: list[Any] | None
+    contrast: Any
 
 
-class Bench:
+class Verdicts:
     """A test meets the faults of its own part first, and others only if that can change a score."""
 
     def __init__(self, student: Student, chance: random.Random) -> None:
         self._student, self._chance = student, chance
-        self._sound: dict[str, list[Trial]] = {test: [] for test in TESTS}
+        self._installed = False
+        self._sound: dict[str, list[Verdict]] = {test: [] for test in TESTS}
         self._unsound: dict[str, Failed] = {}
         for test in TESTS:
             self._try(test, [fault for fault in FAULTS if fault.test == test])
@@ -52,70 +56,86 @@ class Bench:
         if fault.id in self._caught_by(*self._sound):
             return
         self.require_useful(fault.test)
-        self._student.note(f"Got through: a loop that {fault}.")
-        happened = f"A loop that {fault} got through."
+        self._student.note(f"Got through: a loop that {fault.does}.")
+        happened = f"A loop that {fault.does} got through."
         for test in sorted(self._sound, key=lambda test: test != fault.test):
-            trial = next(trial for trial in self._sound[test] if trial.fault == fault.id)
-            if trial.contrast:
-                run, right, broken = trial.contrast
+            verdict = next(verdict for verdict in self._sound[test] if verdict.fault == fault.id)
+            if verdict.contrast:
+                run, right, broken = verdict.contrast
                 happened += f" It went wrong in run {run} of `{test}`, and no assertion failed."
                 raise Failed(mistakes.NOT_NOTICED, happened, _side_by_side(right, broken))
         happened += f" None of your runs gave it the chance to go wrong. Add one to `{fault.test}`."
         raise Failed(mistakes.NOT_PROVOKED, happened)
 
     def _caught_by(self, *tests: str) -> set[str | None]:
-        return {trial.fault for test in tests for trial in self._sound[test] if trial.error}
+        return {verdict.fault for test in tests for verdict in self._sound[test] if verdict.error}
 
     def _still_to_meet(self, test: str) -> list[Fault]:
         """The faults that no test has caught, or all of them while this one has caught none."""
-        settled = {trial.fault for trial in self._sound[test]}
+        settled = {verdict.fault for verdict in self._sound[test]}
         if self._caught_by(test):
             settled |= self._caught_by(*self._sound)
         return [fault for fault in FAULTS if fault.id not in settled]
 
     def _try(self, test: str, faults: list[Fault]) -> None:
-        settings = _line_up(faults, self._chance)
+        """A broken loop goes first, for a test that would take its first loop as the standard."""
+        broken: list[Variant] = [([], fault.id) for fault in faults]
+        others = broken[1:] + _RIGHT
+        self._chance.shuffle(others)
         try:
-            seen = self._student.run(try_on_loops, test, settings)
-            self._sound[test] += [
-                Trial(habits, fault if armed else None, **outcome)
-                for (habits, fault, armed), outcome in zip(settings, seen, strict=True)
-            ]
-            _require_sound(test, self._sound[test])
+            verdicts = self._run(test, [broken[0], *others, _RIGHT[0]])
+            _require_loop_used(test, verdicts)
+            if any(verdict.error and not verdict.slipped for verdict in verdicts):
+                self._student.restart()  # to see whether it fails from a fresh start too
+                self._installed = False
+                _reject(test, self._run(test, _RIGHT * 2) + verdicts)
+            self._sound[test] += verdicts
         except Failed as failure:
+            if failure.mistake is ENDLESS:
+                failure.mistake = mistakes.OUT_OF_TIME
+                failure.happened = f"`{test}` did not finish. {failure.happened}"
             del self._sound[test]
             self._unsound[test] = failure
 
+    def _run(self, test: str, variants: list[Variant]) -> list[Verdict]:
+        if not self._installed:
+            self._student.run(install)
+        self._installed = False  # a test that is stopped takes its worker with it
+        key = self._chance.random()
+        self._student.run(line_up, variants, key)
+        errors = list(self._student.run_each([(run_test, [test], {})] * len(variants)))
+        records = self._student.run(read_records, key, [error is None for error in errors])
+        self._installed = True
+        return [
+            Verdict(*variant, error, *record)
+            for variant, error, record in zip(variants, errors, records, strict=True)
+        ]
 
-def _line_up(faults: list[Fault], chance: random.Random) -> list[Setting]:
-    """Each right loop twice and each of `faults` once, shuffled, with a plain one at both ends.
 
-    A right loop carries a fault as well, unarmed, so that it looks like the others.
-    """
-
-    def right(habits: list[str]) -> Setting:
-        return habits, chance.choice(FAULTS).id, False
-
-    middle = [right(habits) for habits in _STYLES * 2] + [([], f.id, True) for f in faults]
-    chance.shuffle(middle)
-    return [right([]), *middle, right([])]
-
-
-def _require_sound(test: str, trials: list[Trial]) -> None:
-    first = trials[0]
-    if first.error and first.error.is_a("NotImplementedError"):
-        raise crashed(first.error)
+def _require_loop_used(test: str, verdicts: list[Verdict]) -> None:
+    """The test is written, and runs the loop without looking inside it."""
+    plain = verdicts[-1].error
+    if plain and plain.is_a("NotImplementedError"):
+        raise crashed(plain)
+    for error in (verdict.error for verdict in verdicts):
+        if error and error.is_a("LookedInside"):
+            happened = f"`{test}` used `{error.message}`, which looks inside the loop."
+            raise Failed(mistakes.NOT_BY_BEHAVIOUR, happened, frames=error.frames)
     expect(
-        first.error or any(trial.runs for trial in trials),
+        plain or any(verdict.runs for verdict in verdicts),
         mistakes.LOOP_NOT_CALLED,
-        f"`{test}` was given {len(trials)} loops, and called none of them.",
+        f"`{test}` was given {len(verdicts)} loops, and called none of them.",
     )
+
+
+def _reject(test: str, verdicts: list[Verdict]) -> None:
+    """Say why the test failed on a loop that did nothing wrong."""
     # Until its fault takes effect, a broken loop is a plain right one.
-    alike = [[t for t in trials if t.habits == style and not t.slipped] for style in _STYLES]
-    errors = [next((trial.error for trial in group if trial.error), None) for group in alike]
+    alike = [[v for v in verdicts if v.habits == style and not v.slipped] for style in _STYLES]
+    errors = [next((verdict.error for verdict in group if verdict.error), None) for group in alike]
     for group, error in zip(alike, errors, strict=True):
         expect(
-            not error or all(trial.error for trial in group),
+            not error or all(verdict.error for verdict in group),
             mistakes.NOT_BY_BEHAVIOUR,
             f"`{test}` passed on one loop and failed on another that behaves in the same way.",
             error=error,
@@ -124,7 +144,7 @@ def _require_sound(test: str, trials: list[Trial]) -> None:
         not all(errors),
         mistakes.ALWAYS_FAILS,
         f"`{test}` failed on all {len(_STYLES)} right loops.",
-        error=first.error,
+        error=errors[0],
     )
     for style, error in zip(_STYLES, errors, strict=True):
         if error:

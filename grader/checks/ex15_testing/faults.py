@@ -1,12 +1,14 @@
-"""The loops that a student's tests meet, each as one switch of the machine."""
+"""The loops that a student's tests meet, each as one switch of `VariantRun`."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 HABITS = {
     "leaves-last-calls": "does not run the tools asked for on the last allowed call",
     "flags-success": 'puts `"is_error": False` on a result that succeeded',
     "extra-keys": "adds a key of its own to each message",
     "own-wording": "words its error results in its own way",
+    "fewest-words": "puts no more into an error result than is promised",
     "copies-list": "sends the model a new list on each call",
     "copies-text": "returns an equal string, and not the same object",
 }
@@ -21,15 +23,14 @@ class Fault:
     test: str
     does: str
 
-    def __str__(self) -> str:
-        return self.does
-
 
 _FAULTS = {
     "test_answer": {
         "returns-reply": "returns the reply object in place of its text",
         "stops-at-text": "takes text beside calls for the answer",
+        "joins-text": "puts text beside calls in front of the answer",
         "ignores-empty-answer": "carries on after an empty answer",
+        "none-for-empty": "returns None for an empty answer",
     },
     "test_history": {
         "system-message": "puts a system message before the task",
@@ -37,7 +38,9 @@ _FAULTS = {
         "drops-text": "leaves the text beside calls out of the history",
         "results-backwards": "sends a reply's results in reverse order",
         "same-id": "gives all of a reply's results the id of its first call",
+        "labels-result": "adds words to a tool's result",
         "drops-empty-result": "leaves out a result that is empty",
+        "fills-empty-result": "puts words in place of an empty result",
         "forgets": "forgets all but the task and the latest step",
         "remembers": "starts a run with the messages of the run before",
     },
@@ -54,6 +57,7 @@ _FAULTS = {
         "calls-at-zero": "calls the model when the limit is 0",
         "counts-tools": "counts tool calls towards the limit",
         "none-at-limit": "returns None at the limit",
+        "other-words-at-limit": "returns a slightly different string at the limit",
         "text-at-limit": "returns the text beside the last calls at the limit",
     },
     "test_failures": {
@@ -76,3 +80,14 @@ _FAULTS = {
 
 TESTS = list(_FAULTS)
 FAULTS = [Fault(id, test, does) for test, part in _FAULTS.items() for id, does in part.items()]
+
+_SHARE_A_POINT = {
+    "joins-text": "stops-at-text",
+    "none-for-empty": "ignores-empty-answer",
+    "labels-result": "same-id",
+    "fills-empty-result": "drops-empty-result",
+    "other-words-at-limit": "none-at-limit",
+}
+_GROUPS = groupby(FAULTS, lambda fault: _SHARE_A_POINT.get(fault.id, fault.id))
+POINTS = {", and one that ".join(f.does for f in group): group for _, [*group] in _GROUPS}
+"""The faults that must all be caught for one point, by their description."""
