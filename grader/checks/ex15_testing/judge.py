@@ -117,7 +117,7 @@ def _require_loop_used(test: str, verdicts: list[Verdict]) -> None:
     plain = verdicts[-1].error
     if plain and plain.is_a("NotImplementedError"):
         raise crashed(plain)
-    for error in (verdict.error for verdict in verdicts):
+    for error in (verdict.error for verdict in verdicts if not verdict.slipped):
         if error and error.is_a("LookedInside"):
             happened = f"`{test}` used `{error.message}`, which looks inside the loop."
             raise Failed(mistakes.NOT_BY_BEHAVIOUR, happened, frames=error.frames)

@@ -1,5 +1,6 @@
 """Puts the loops into the worker, sealed, so that a test can learn only what they do."""
 
+import random
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -62,11 +63,15 @@ def _seal(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _refuse_looking_inside(event: str, args: tuple[Any, ...]) -> None:
-    """Logging needs frames, so they are refused only under a loop's own, as in a property."""
-    if event in _WAYS_INSIDE:
+    if event not in _WAYS_INSIDE:
+        return
+    if event == "sys._getframe":  # logging needs it, so only a loop's own frames are kept from it
         stack = (frame for top in args for frame, _ in traceback.walk_stack(top))
-        if event != "sys._getframe" or any(f.f_globals.get("__name__") == _LOOPS for f in stack):
-            raise LookedInside(event)
+        if all(frame.f_globals.get("__name__") != _LOOPS for frame in stack):
+            return
+    if event == "gc.get_referrers" and {type(thing) for thing in args[0]} == {random.Random}:
+        return  # Hypothesis asks this about its own generator
+    raise LookedInside(event)
 
 
 def _contrast(right: list[VariantRun], broken: list[VariantRun]) -> Any:
