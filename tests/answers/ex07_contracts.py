@@ -208,6 +208,8 @@ RIGHT = {
     "the course's own": BASE,
     "validate_call": VALIDATE_CALL,
     "an object for each tool": OBJECTS,
+    "hands out its own list": edit(BASE, "list(self._specs)", "self._specs"),
+    "an amount with decimals": edit(OBJECTS, "{crowns}", "{crowns:.2f}"),
     "a keyword-only parcel id": edit(OBJECTS, "(parcel_id: str)", "(*, parcel_id: str)"),
     "an amount with a comma": edit(OBJECTS, "{crowns}", "{crowns:,}"),
     "a copy of owed for a memory": edit(
@@ -230,12 +232,64 @@ NOT_JSON = 'raise ToolError(f"The arguments are not valid JSON: {error}.") from 
 PAY = "        record = pay(token, account, owed[parcel_id])\n"
 NOTE = "        done.add(parcel_id)\n"
 ASYNC_CHECK = "    async def async_entry(**args):\n        args = validate_input(inputs, args)\n"
+SCHEMA = "input_model(function).model_json_schema()"
+UNTITLED = """
+def untitled(part):
+    if not isinstance(part, dict):
+        return part
+    return {key: untitled(value) for key, value in part.items() if key != "title"}
+"""
+WITHOUT_NONE = "model_validate({k: v for k, v in args.items() if v is not None})"
 
 WRONG = [
+    ("wrong-schema", edit(BASE, SCHEMA, f"untitled({SCHEMA})") + UNTITLED),
+    (
+        "wrong-spec",
+        edit(
+            BASE,
+            'getdoc(function) or ""',
+            'getdoc(function) or "")[:1024]',
+            "inspect.getdoc",
+            "(inspect.getdoc",
+        ),
+    ),
+    ("validated-args-not-used", edit(BASE, "model_validate(args)", WITHOUT_NONE)),
+    (
+        "validated-args-not-used",
+        edit(BASE, "json.loads(text)", "json.loads(text, parse_int=float)"),
+    ),
+    ("error-not-reported", edit(BASE, "in error.errors()]", "in error.errors()[:10]]")),
+    ("error-not-reported", edit(BASE, "'.'.join(map(str, e['loc']))", "e['loc'][-1]")),
+    ("result-not-json", edit(BASE, "dump_json(value)", "dump_json(value, exclude_none=True)")),
+    (
+        "tool-not-run",
+        edit(BASE, "    def entry(", "    @__import__('functools').cache\n    def entry("),
+    ),
+    (
+        "good-tool-refused",
+        edit(BASE, "if name in self._entries", "if name.lower() in self._entries"),
+    ),
+    (
+        "duplicate-name-accepted",
+        edit(BASE, "if name in self._entries", "if name in [*self._entries][-1:]"),
+    ),
+    (
+        "unknown-name-accepted",
+        edit(BASE, "        if name not in", "        name = name.strip()\n        if name not in"),
+    ),
+    ("defect-replaced", edit(BASE, "except ToolError as", "except Exception as")),
+    (
+        "wrong-payment",
+        edit(BASE, "in refunded", "in map(str.lower, refunded) or parcel_id in refunded"),
+    ),
+    ("wrong-payment", edit(BASE, "= owed[parcel_id]", "= int(owed[parcel_id])")),
     ("wrong-spec", edit(BASE, 'inspect.getdoc(function) or ""', "inspect.getdoc(function)")),
     ("wrong-spec", edit(BASE, "inspect.getdoc(function)", "function.__doc__")),
     ("wrong-spec", edit(BASE, '"input_schema"', '"parameters"')),
-    ("wrong-spec", edit(BASE, "list(self._specs)", 'sorted(self._specs, key=lambda s: s["name"])')),
+    (
+        "wrong-tool-listing",
+        edit(BASE, "list(self._specs)", 'sorted(self._specs, key=lambda s: s["name"])'),
+    ),
     ("wrong-schema", edit(BASE, "... if parameter.default is", "None if parameter.default is")),
     ("wrong-schema", edit(BASE, "is parameter.empty", "in (parameter.empty, None)")),
     ("wrong-schema", edit(BASE, "output_adapter(function).json_schema()", '{"type": "string"}')),
@@ -315,7 +369,7 @@ WRONG = [
     ("result-not-json", edit(BASE, "isinstance(value, str)", "False")),
     ("bad-output-blamed-on-model", edit(OBJECTS, "raise TypeError(", "raise ToolError(")),
     ("failure-mode-ignored", edit(BASE, 'if on_error == "raise":', "if False:")),
-    ("failure-mode-ignored", edit(BASE, 'failed: {error}") from error', 'failed: {error}")')),
+    ("cause-lost", edit(BASE, 'failed: {error}") from error', 'failed: {error}")')),
     (
         "failure-mode-ignored",
         edit(

@@ -31,6 +31,18 @@ REGISTRY_SHARED = Mistake(
     "An agent that should only look things up would get another agent's refund tool.",
     "Where is your dict made? One in the class body, or a global, is made only once.",
 )
+WRONG_LISTING = Mistake(
+    "wrong-tool-listing",
+    "A registry does not list its tools as they were registered",
+    "A model is offered what `specs()` lists, and a loop can run only what `tools()` holds.",
+    "What do `specs` and `tools` read? Is that in order, and up to date after each `register`?",
+)
+GOOD_TOOL_REFUSED = Mistake(
+    "good-tool-refused",
+    "A tool is refused, although its name is free",
+    "The agent cannot be built, and the error blames a tool that has nothing wrong with it.",
+    "Which test in `register` raises here, and what exactly does it compare?",
+)
 DUPLICATE_ACCEPTED = Mistake(
     "duplicate-name-accepted",
     "A second tool with the same name is not cleanly refused",
@@ -48,6 +60,12 @@ WRONG_HANDLER = Mistake(
     "The wrong function does the work",
     "A test that runs the real handler sends real letters.",
     "Which function does each entry call, and when is that decided?",
+)
+UNKNOWN_NAME_ACCEPTED = Mistake(
+    "unknown-name-accepted",
+    "A name that is not registered runs a tool",
+    "The model asked for one thing and got another, and nobody tells it so.",
+    "What does `call` do to the name before it looks it up, and when it finds nothing?",
 )
 CONTRACT_FROM_HANDLER = Mistake(
     "contract-from-handler",
@@ -84,7 +102,7 @@ OUTPUT_NOT_TEXT = Mistake(
     "A result is not turned into the agreed text",
     "A message's content is a string. Python's `str()` of a value is not JSON, and a string that "
     "is encoded again gains quotes.",
-    "Look at what your entry returns for a string, and for anything else.",
+    "Look at what your entry returns for a string, and for anything else. Is all of it there?",
 )
 BAD_OUTPUT_RETURNED = Mistake(
     "bad-output-blamed-on-model",
@@ -97,6 +115,12 @@ MODE_IGNORED = Mistake(
     "A tool's failure does not go where its on_error says",
     "A loop hands every ToolError to the model, and stops for anything else. The type decides.",
     "Go through the table. Which errors does `on_error` apply to, and is it kept for each tool?",
+)
+CAUSE_LOST = Mistake(
+    "cause-lost",
+    "The RuntimeError does not have the handler's ToolError as its cause",
+    "Whoever catches it can no longer read which tool failed, and why.",
+    "What stands after `from` in your `raise`?",
 )
 ASYNC_NOT_KEPT = Mistake(
     "async-handler-mishandled",
@@ -162,21 +186,28 @@ PRECEDENCE = (
     CONSTRAINTS_LOST,
     WRONG_SPEC,
     WRONG_SCHEMA,
+    WRONG_LISTING,
     ASYNC_NOT_KEPT,
     WRONG_HANDLER,
+    UNKNOWN_NAME_ACCEPTED,
     loop.TOOL_RUN_TWICE,
     DUPLICATE_ACCEPTED,
     BAD_MODE_ACCEPTED,
+    GOOD_TOOL_REFUSED,
     wrapped_tools.INPUT_NOT_VALIDATED,
     UNKNOWN_ARG_ACCEPTED,
     GOOD_ARGS_REJECTED,
+    wrapped_tools.TOOL_NOT_RUN,
     RAW_ARGS_PASSED,
     loop.DEFECT_SWALLOWED,
+    loop.DEFECT_REPLACED,
+    loop.DEFECT_WRAPPED,
     OUTPUT_NOT_VALIDATED,
     OUTPUT_NOT_TEXT,
     GOOD_OUTPUT_REJECTED,
     BAD_OUTPUT_RETURNED,
     MODE_IGNORED,
+    CAUSE_LOST,
     BAD_ARGS_CRASH,
     BAD_JSON_CRASHES,
     BAD_JSON_HIDDEN,

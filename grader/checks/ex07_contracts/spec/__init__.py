@@ -1,0 +1,1 @@
+"""Part 1: the spec of a typed function."""

@@ -1,0 +1,76 @@
+"""The checks of `tool_spec`."""
+
+from typing import Any
+
+from grader.checks import Case, Scene, Student, Sweep, awkward, expect, judge_cases, quote
+from grader.checks.ex07_contracts.functions import (
+    NAMES,
+    Annotation,
+    Annotations,
+    Function,
+    new_name,
+)
+from grader.checks.ex07_contracts.mistakes import WRONG_SPEC
+from grader.checks.ex07_contracts.spec.judge import KEYS, expect_spec
+from grader.checks.ex07_contracts.spec.scenarios import describe
+
+
+def describing(function: Function, *keys: str) -> Case:
+    def judge(seen: Any) -> None:
+        spec, runs = seen
+        expect(not runs, WRONG_SPEC, "`tool_spec` called the function.")
+        expect_spec(spec, function, keys or KEYS)
+
+    def given() -> str:
+        return f"{function.header}:\n    {quote(function.doc) if function.doc else '...'}"
+
+    return Case(describe, [function.header, function.doc], judge, given)
+
+
+def spec_case(
+    scene: Scene, tool: str, type: Annotation, name: str, doc: str | None, kind: str
+) -> Case:
+    """The function has a parameter `name`, and others with defaults of the same type."""
+    defaults = {f"{name}{n}": value for n, value in enumerate(type.kept[:2], 2)}
+    parameters = dict.fromkeys([name, *defaults], type)
+    return describing(Function(tool, parameters, type, defaults, kind, doc))
+
+
+class TestSpec:
+    def test_name_and_description(self, student: Student, scene: Scene) -> None:
+        """A spec has the function's name and its whole docstring."""
+        text, doc = Annotations(scene).text, f"{scene.phrase()}\n\n    {scene.phrase()}\n    "
+        documented = Function(new_name(scene), {}, text, doc=doc)
+        bare = Function(new_name(scene), {}, text, kind="async def", doc=None)
+        judge_cases(student, [describing(f, "name", "description") for f in (documented, bare)])
+
+    def test_input_schema(self, student: Student, scene: Scene) -> None:
+        """The input schema has each parameter's type, default and Field, and the required ones."""
+        types = Annotations(scene)
+        defaults = {"size": scene.number()}
+        several = {"port": types.text, "size": types.whole, "to": types.address}
+        functions = [
+            Function(new_name(scene), several, types.text, defaults),
+            Function(new_name(scene), {"grams": types.bounded}, types.text),
+            Function(new_name(scene), {}, types.text),
+        ]
+        judge_cases(student, [describing(function, "input_schema") for function in functions])
+
+    def test_output_schema(self, student: Student, scene: Scene) -> None:
+        """The output schema describes the return type."""
+        types = Annotations(scene)
+        returns = [types.whole, types.address, types.bounded, types.nothing]
+        functions = [Function(new_name(scene), {}, type) for type in returns]
+        judge_cases(student, [describing(function, "output_schema") for function in functions])
+
+    def test_any_function(self, sweep: Sweep, scene: Scene) -> None:
+        """A spec is right for any type, default, parameter name and docstring."""
+        sections = "Do it.\n\n    Args:\n        item: A thing.\n\n    Returns:\n        A result."
+        sweep.each(
+            spec_case,
+            tool=[new_name(scene), "_findParcel_2", "trace_" * 12],
+            type=Annotations(scene).all,
+            name=NAMES,
+            doc=["Do the job.", None, sections, *awkward.texts(scene)],
+            kind=["def", "async def"],
+        )
