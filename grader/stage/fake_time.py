@@ -143,9 +143,10 @@ class _Selector(selectors.DefaultSelector):
         self._at_work, self._jump = at_work, jump
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        if timeout == 0:
+            return super().select(0)
         at_work = self._at_work()  # asked first, so that a thread's last word is seen below
-        ready = super().select(0)
-        if ready or timeout == 0:
+        if ready := super().select(0):
             return ready
         if at_work:
             return super().select(None)

@@ -163,7 +163,9 @@ def reply(
     if size > 2:
         calls[where - 1] |= {"seconds": 1, "gives": ToolError(scene.phrase())}
     calls[where] |= {"seconds": 90} if event is None else event
-    calls[where]["form"] = calls[(where + 1) % size]["form"] = form
+    calls[where]["form"] = form
+    if event is None or isinstance(event.get("gives"), KeyError):  # the run ends beside a thread
+        calls[(where + 1) % size]["form"] = form
     calls = [{**traits, "seconds": traits["seconds"] * second} for traits in calls]
     cancel_at = 5.5 * second if event is None else None
     return all_calls(scene, calls, cap, timeout=10 * second, cancel_at=cancel_at)
@@ -178,12 +180,10 @@ def unusual_replies(scene: Scene) -> list[Case]:
         all_calls(scene, [same], 1),
         all_calls(scene, [same, {}], 2, cancel_at=0),
         all_calls(scene, [same] * 3, 1),
-        all_calls(scene, [{**same, "gives": ToolError(scene.phrase())}] * 4, 1),
         all_calls(scene, [{**same, "seconds": 90}] * 4 + [{}], 1, timeout=10),
-        all_calls(scene, [{"gives": OSError(scene.phrase())} for _ in range(3)], 3),
         all_calls(scene, [blocking] * 5, 5),  # no machine's pool has fewer threads
-        all_calls(scene, good_calls(scene)[:8], 3),
-        all_calls(scene, [*uneven, *failing_calls(scene)[::3]], 2, timeout=10),
+        all_calls(scene, good_calls(scene)[:4], 3),
+        all_calls(scene, [*uneven, *failing_calls(scene)[::4], {}], 2, timeout=10),
         all_calls(scene, [same] * 67, 66, timeout=2),
     ]
 

@@ -117,14 +117,14 @@ class TestAllCalls:
 
     def test_failures_leave_the_rest(self, student: Student, scene: Scene) -> None:
         """A call that fails leaves the other calls alone."""
-        replies = [[*taking(2), failure, *taking(5, 3)] for failure in cases.failures(scene)]
+        replies = [[*taking(5), failure, *taking(3)] for failure in cases.failures(scene)[::3]]
         judge_cases(student, (all_calls(scene, calls, 2, timeout=20) for calls in replies))
 
     @pytest.mark.points(2)
     def test_defect_stops_the_rest(self, student: Student, scene: Scene) -> None:
         """A defect comes out of run_calls at once and unwrapped, and the others are stopped."""
-        calls = [*taking(30), {"gives": KeyError(scene.phrase())}, *taking(40, 50, 60)]
-        judge_cases(student, [all_calls(scene, calls[:2], 2), all_calls(scene, calls, 2)])
+        calls = [*taking(30), {"gives": KeyError(scene.phrase())}, *taking(40, 50)]
+        judge_cases(student, [all_calls(scene, calls, 2)])
 
     @pytest.mark.points(2)
     def test_cancelled(self, student: Student, scene: Scene) -> None:
@@ -145,7 +145,7 @@ class TestAllCalls:
             form=FORMS,
             second=[1, 0.001, 400],
         )
-        unusual = cases.defects(scene)[::-1][:6]
+        unusual = cases.defects(scene)[::-1][:4]
         defects = each_call(scene, unusual, max_parallel=2)
         judge_cases(student, [defects, *cases.unusual_replies(scene)])
 

@@ -4,8 +4,8 @@ The checks import this file too, so it imports asyncio only inside its functions
 """
 
 import math
+import pickle
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache, wraps
 from typing import Any, Literal
@@ -74,7 +74,7 @@ async def observe(code: Any, *invocations: Invocation) -> list[Observed]:
     async def invoke(asked: Invocation, seen: Observed) -> None:
         last = {slow.tool: slow for slow in asked.calls if slow.tool}
         tools = {name: _tool(slow, asked, seen.runs) for name, slow in last.items()}
-        calls = [deepcopy(slow.call) for slow in asked.calls]
+        calls = pickle.loads(pickle.dumps([slow.call for slow in asked.calls]))  # a deep copy
         await asyncio.sleep(asked.delay)
         if asked.max_parallel is None:
             work = code.run_call(tools, calls[0], asked.timeout)
