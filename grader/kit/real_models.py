@@ -14,6 +14,8 @@ from grader.kit.pictures import shorten
 
 # A 429 that waiting will not mend.
 _QUOTA_SPENT = re.compile("insufficient_quota|PerDay")
+# Gemini's RetryInfo. It is searched for, since the body may be a list, or be quoted by a gateway.
+_RETRY_DELAY = re.compile(r"""retryDelay[\\"': ]+([0-9]{1,12}(?:\.[0-9]+)?)s""")
 
 
 def import_sdk(name: str) -> Any:
@@ -76,7 +78,10 @@ def status_error(status: int, said: str, headers: Mapping[str, str], key: str = 
     spent = status == 429 and _QUOTA_SPENT.search(said)
     retryable = not spent and (status in (408, 409, 429) or status >= 500)
     message = f"The server answered {status}: {quote(said, key)}"
-    return ModelError(message, retryable, _retry_after(headers))
+    seconds = _retry_after(headers)
+    if seconds is None and (delay := _RETRY_DELAY.search(said)):
+        seconds = float(delay[1])
+    return ModelError(message, retryable, seconds)
 
 
 def quote(said: str, key: str = "") -> str:
