@@ -8,33 +8,49 @@ from typing import Any
 from grader.kit.errors import ModelError
 from grader.kit.messages import Call, Message, ModelReply
 from grader.kit.pictures import shorten
+from grader.kit.real_models import quote, status_error
 
 CUT_OFF_IN_A_CALL = "[The reply was cut off in the middle of a tool call, which was not run.]"
 
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
+_BROKE_OFF = ("error", "aborted", "insufficient_system_resource")  # the last two are DeepSeek's
+_OUT_OF_TOKENS = ("length", "model_length")  # the last is Mistral's
+
 
 class BrokenCall(ModelError):
-    """The model asked for a tool in a way that cannot be read. `written` is what it wrote."""
+    """The model asked for a tool in a way that cannot be read.
 
-    def __init__(self, written: str) -> None:
+    `written` is what it wrote, and `provider_data` is that of the reply.
+    """
+
+    def __init__(self, written: str, provider_data: dict[str, Any] | None = None) -> None:
         super().__init__(
             "The model wrote a call that is not a name with a JSON object of arguments, so none "
             f"of that reply's calls was run: {shorten(written, 300)}"
         )
         self.written = written
+        self.provider_data = provider_data or {}
 
 
-def to_openai(messages: Iterable[Message]) -> list[dict[str, Any]]:
-    """The `messages` of a request."""
-    return [_write_message(message) for message in messages]
+def to_openai(messages: Iterable[Message], *, server: str = "") -> list[dict[str, Any]]:
+    """The `messages` of a request. If `server` is named, other servers' reasoning is left out."""
+    return [_write_message(message) | _write_reasoning(message, server) for message in messages]
 
 
-def from_openai(response: dict[str, Any]) -> ModelReply:
-    """The reply in a response. Raises `BrokenCall` rather than guess at a call's arguments."""
+def from_openai(response: dict[str, Any], *, server: str = "", key: str = "") -> ModelReply:
+    """The reply in a response. Raises `BrokenCall` rather than guess at a call's arguments.
+
+    `server` is noted beside the reply's reasoning. `key` is taken out of what an error quotes.
+    """
+    _raise_reported_failure(response, key)
     choice = response["choices"][0]
-    if choice.get("finish_reason") == "content_filter":
-        raise ModelError("The server withheld the reply: content_filter", retryable=False)
-    message = choice["message"]
-    reply = ModelReply(_read_text(message), cut_off=choice.get("finish_reason") == "length")
+    message, reason = choice["message"], choice.get("finish_reason")
+    reply = ModelReply(_read_text(message), cut_off=reason in _OUT_OF_TOKENS)
+    # An empty string counts: a server may insist on having even that back.
+    if fields := {
+        name: message[name] for name in _REASONING_FIELDS if message.get(name) is not None
+    }:
+        reply.provider_data["openai_reasoning"] = {"server": server, "fields": fields}
     extras = {}
     for written in message.get("tool_calls") or []:
         try:
@@ -50,7 +66,25 @@ def from_openai(response: dict[str, Any]) -> ModelReply:
             extras[call["id"]] = {"extra_content": written["extra_content"]}
     if extras:
         reply.provider_data["openai"] = extras
+    if not (reply.text.strip() or reply.tool_calls or reply.cut_off or reason == "stop"):
+        raise ModelError(
+            f"The reply has neither text nor calls. Its finish reason is {quote(str(reason), key)}."
+        )
     return reply
+
+
+def _raise_reported_failure(response: dict[str, Any], key: str) -> None:
+    """A server that has begun to answer 200 can only report a failure in the body."""
+    choice = (response.get("choices") or [{}])[0]
+    reason, error = choice.get("finish_reason"), choice.get("error") or response.get("error")
+    if reason == "content_filter":
+        raise ModelError("The server withheld the reply: content_filter", retryable=False)
+    said = json.dumps(error, ensure_ascii=False) if error else "It gave no cause."
+    status = error.get("code") if isinstance(error, dict) else None
+    if isinstance(status, int) and 400 <= status < 600:
+        raise status_error(status, said, {}, key)
+    if reason in _BROKE_OFF or choice.get("error"):
+        raise ModelError(f"The reply broke off, with finish reason {reason}. {quote(said, key)}")
 
 
 def _write_message(message: Message) -> dict[str, Any]:
@@ -64,6 +98,14 @@ def _write_message(message: Message) -> dict[str, Any]:
     extras = (message.get("provider_data") or {}).get("openai", {})
     calls = [_write_call(call) | extras.get(call["id"], {}) for call in message["tool_calls"]]
     return {"role": role, "content": text or None, "tool_calls": calls}
+
+
+def _write_reasoning(message: Message, server: str) -> dict[str, Any]:
+    """Some servers refuse a history without their own reasoning, and some one with another's."""
+    kept = (message.get("provider_data") or {}).get("openai_reasoning")
+    if not kept or (server and kept["server"] not in ("", server)):
+        return {}
+    return dict(kept["fields"])
 
 
 def _write_call(call: Call) -> dict[str, Any]:
@@ -90,7 +132,7 @@ def _read_call(written: dict[str, Any], reply: ModelReply) -> Call:
         except (ValueError, RecursionError):
             args = None
     if not (name and isinstance(name, str) and isinstance(args, dict)):
-        raise BrokenCall(f"{name or ''}({arguments or ''})")
+        raise BrokenCall(f"{name or ''}({arguments or ''})", reply.provider_data)
     call_id = str(written.get("id") or "")
     if not call_id or any(call["id"] == call_id for call in reply.tool_calls):
         call_id = f"call_{uuid.uuid4().hex[:12]}"

@@ -63,21 +63,28 @@ class OpenAIModel:
     def invoke(self, messages: Iterable[Any]) -> ModelReply:
         """The model's reply to a conversation in the course format, or a `ModelError`."""
         opening = [{"role": "system", "content": self.system}] if self.system else []
-        sent = opening + to_openai(course_messages(messages))
+        sent = opening + to_openai(course_messages(messages), server=self._server)
         for _ in range(self.repairs):
             try:
                 return self._ask(sent)
             except BrokenCall as broken:
                 # As text, because a server may refuse a history that holds broken arguments.
-                sent.append({"role": "assistant", "content": shorten(broken.written, 1000)})
+                reply = ModelReply(
+                    shorten(broken.written, 1000), provider_data=broken.provider_data
+                )
+                sent += to_openai([reply.as_message()])
                 sent.append({"role": "user", "content": _REPAIR})
         return self._ask(sent)
+
+    @property
+    def _server(self) -> str:
+        return str(self.base_url).rstrip("/")
 
     def _ask(self, sent: list[dict[str, Any]]) -> ModelReply:
         key = self._key()
         body = self._post(sent, key)
         try:
-            return from_openai(json.loads(body))
+            return from_openai(json.loads(body), server=self._server, key=key)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ModelError(
                 f"Check that {self.base_url} serves Chat Completions, since its answer holds no "
@@ -115,6 +122,12 @@ class OpenAIModel:
             trouble = "refused your key: put a valid one" if key else "wants a key: put it"
             message = f"{self.base_url} {trouble} in the environment variable {self.key_variable}."
             return ModelError(message, retryable=False)
+        if status < 500 and "only supported in v1/responses" in response.text:
+            return ModelError(
+                f"Choose another model than {self.model!r}, which needs the Responses API, since "
+                f"OpenAIModel speaks Chat Completions: {quote(response.text, key)}",
+                retryable=False,
+            )
         if status == 404:
             return ModelError(
                 f"Check the model's name, {self.model!r}, and `base_url`, which mostly ends in "

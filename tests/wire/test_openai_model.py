@@ -1,6 +1,7 @@
 """OpenAIModel, through the official SDK, against a server on loopback."""
 
 import copy
+import json
 import pickle
 import socket
 import subprocess
@@ -175,6 +176,95 @@ def test_other_ways_to_write_text(connect):
 def test_a_filtered_reply_is_no_answer(connect):
     error = failure_of(connect(completion(None, reason="content_filter")))
     assert not error.retryable and "content_filter" in error.message
+
+
+@pytest.mark.parametrize("reason", ["error", "aborted", "insufficient_system_resource"])
+@pytest.mark.parametrize("came", [[None], ["The ferry le"], [None, FERRY]])
+def test_a_reply_that_broke_off_is_no_answer(server, connect, reason, came):
+    error = failure_of(connect(completion(*came, reason=reason)))
+    assert error.retryable and reason in error.message and len(server.requests) == 1
+
+
+@pytest.mark.parametrize("place", ["choice", "top", "alone"])
+@pytest.mark.parametrize(("code", "retryable"), [(502, True), (402, False), ("down", True)])
+def test_an_error_inside_a_200_is_told_without_the_key(
+    connect, monkeypatch, place, code, retryable
+):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    response = {} if place == "alone" else completion("", reason="error")
+    holder = response["choices"][0] if place == "choice" else response
+    holder["error"] = {"code": code, "message": f"No luck with {KEY}"}
+    error = failure_of(connect(response))
+    assert error.retryable == retryable and "No luck with [key]" in error.message
+
+
+@pytest.mark.parametrize("reason", ["function_call_filter: MALFORMED", "tool_calls", None])
+def test_an_odd_finish_reason_is_an_error_only_if_nothing_came(connect, reason):
+    script = [completion(*came, reason=reason) for came in ([None], ["\n"], ["Hi"], [None, FERRY])]
+    model = connect(*script)
+    for error in (failure_of(model), failure_of(model)):
+        assert error.retryable and f"finish reason is {reason}" in error.message
+    assert model.invoke(TASK) == ModelReply("Hi")
+    assert model.invoke(TASK).tool_calls[0]["name"] == "next_ferry"
+
+
+@pytest.mark.parametrize("reason", ["stop", "length", "model_length"])
+def test_an_empty_reply_with_a_plain_reason_is_a_reply(connect, reason):
+    reply = connect(completion(None, reason=reason)).invoke(TASK)
+    assert reply == ModelReply(cut_off=reason != "stop")
+
+
+def reasoned(response, **fields):
+    response["choices"][0]["message"] |= fields
+    return response
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"reasoning_content": "Look it up."},
+        {"reasoning_content": ""},
+        {"reasoning": "Hm.", "reasoning_details": [{"type": "reasoning.encrypted", "data": "eA"}]},
+    ],
+)
+def test_reasoning_goes_back_untouched_with_calls_or_without(server, connect, fields):
+    model = connect(
+        reasoned(completion(None, FERRY), **fields),
+        reasoned(completion("Soon."), **{"reasoning": None, **fields}),
+        completion("Yes."),
+    )
+    result = {"role": "tool", "tool_call_id": "c1", "content": "17:05"}
+    messages = [*TASK, model.invoke(TASK).as_message(), result]
+    messages += [model.invoke(messages).as_message(), *TASK]
+    model.invoke(json.loads(json.dumps(messages)))  # as a paused run is stored
+    assert server.requests[2]["messages"][1:4] == [
+        {"role": "assistant", "content": None, "tool_calls": [FERRY], **fields},
+        result,
+        {"role": "assistant", "content": "Soon.", **fields},
+    ]
+
+
+def test_reasoning_goes_back_with_a_broken_call(server, connect):
+    broken = reasoned(completion(None, function("f", "{")), reasoning_content="Hm.")
+    connect(broken, completion("Soon.")).invoke(TASK)
+    sent = server.requests[1]["messages"][1]
+    assert sent == {"role": "assistant", "content": "f({)", "reasoning_content": "Hm."}
+
+
+def test_reasoning_goes_only_to_the_server_that_it_came_from(server, connect):
+    first = connect(reasoned(completion("Soon."), reasoning_content="Hm."), *[completion("")] * 2)
+    messages = [*TASK, first.invoke(TASK), *TASK]
+    for path in ("v1/", "other/v1"):
+        OpenAIModel(f"{server.url}/{path}", "large").invoke(messages)
+    same, other = (request["messages"][1] for request in server.requests[1:])
+    assert other == {"role": "assistant", "content": "Soon."}
+    assert same == {**other, "reasoning_content": "Hm."}
+
+
+def test_a_model_of_the_responses_api_gets_a_sentence(connect):
+    said = {"error": {"message": "This model is only supported in v1/responses."}}
+    error = failure_of(connect(Answer(404, said)))
+    assert not error.retryable and "needs the Responses API" in error.message
 
 
 @pytest.mark.parametrize(
