@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 141
     except (UsageError, OSError) as error:
         return _complain(str(error), 2)
@@ -74,9 +74,18 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
+def _discard_output() -> None:
+    """Or else Python tries to write it again as it exits, and reports that failure too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _complain(message: str, status: int) -> int:
     import textwrap
 
+    try:
+        sys.stdout.flush()
+    except OSError:  # it goes to a full disk
+        _discard_output()
     lines = textwrap.wrap(f"grade: {printable(message)}", 80, break_on_hyphens=False)
     print("\n".join(lines), file=sys.stderr)
     return status

@@ -67,7 +67,7 @@ def lab(arguments: argparse.Namespace) -> int:
         folder = course.root / WORKSPACE if course.is_source else course.root
     folder = folder or Path(WORKSPACE)
     # A workspace that an instructor made may hold only some exercises. It is left as it is.
-    if not (folder / "exercises").is_dir():
+    if not (folder / "exercises").is_dir() or workspace.is_unfinished(folder):
         workspace.fill(course, folder)
     say(f"Your notebooks are in {folder.resolve()}. Press Ctrl-C here to stop JupyterLab.")
     start = [f"--LabApp.default_url=/lab/tree/{_START_PAGE}"] * (folder / _START_PAGE).is_file()
@@ -91,9 +91,13 @@ def hint(arguments: argparse.Namespace) -> int:
         say("Every exercise passes. To see one's hints anyway, name it: `grade hint 3`.")
         return 0
     hints = declared(course, exercise_id).hints
-    shown = Progress(course.workspace).take_hint(exercise_id, len(hints))
+    progress = Progress(course.workspace)
+    shown = progress.take_hint(exercise_id, len(hints))
     for number, text in enumerate(hints[:shown], 1):
         say(f"Hint {number} of {len(hints)} for {exercise_id}. {text}\n")
+    if progress.write_error and shown < len(hints):
+        say(f"This hint was not counted, so it will come again. {progress.write_error}")
+        return 0
     say("Ask again for the next hint." if shown < len(hints) else "That was the last hint.")
     return 0
 

@@ -51,7 +51,8 @@ def new(arguments: argparse.Namespace) -> int:
     notebooks = {path: files[path] for path in files if path.startswith(("lessons", "exercises"))}
     if course.workspace and course.workspace != root:  # which is where `grade` looks
         files |= {f"{course.workspace.name}/{path}": notebooks[path] for path in notebooks}
-    write_all(root, files)
+    # The checks take the name, so they go last: a command that was killed can be run again.
+    write_all(root, dict(sorted(files.items(), key=lambda file: file[0].startswith("checks/"))))
     say("\n  ".join([f"Started {name} in {root}:", *files]))
     if name not in find_course(root).checks:
         say(f'Add "{name}" to `exercises` in pyproject.toml, which leaves it out so far.')

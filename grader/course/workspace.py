@@ -1,12 +1,17 @@
 """Makes a student's workspace, and never overwrites anything in it."""
 
 import itertools
+import os
 from pathlib import Path
 
 from grader.course.course import Course, UsageError, material
+from grader.course.files import CannotWrite, create_file, replace_file
 
 PRISTINE = Path(".agent-loop-lab", "stubs")
 """Where a workspace keeps the stubs of an instructor's own exercises, for `grade reset`."""
+
+_UNFINISHED = ".unfinished-workspace"
+"""An empty file that lies in a workspace until `fill` has reached its end."""
 
 
 def course_files(course: Course) -> dict[Path, Path]:
@@ -32,10 +37,22 @@ def fill(course: Course, folder: Path) -> tuple[int, int]:
     """Add the files that `folder` lacks. Returns how many were added, and how many were kept."""
     files = course_files(course)
     try:
-        added = sum(_create(folder / name, source.read_bytes()) for name, source in files.items())
-    except OSError as error:
-        raise UsageError(f"No workspace can be made in {folder}: {error.strerror}.") from None
+        if not all(os.path.lexists(folder / name) for name in files):
+            create_file(folder / _UNFINISHED, b"")
+        added = sum(create_file(folder / name, path.read_bytes()) for name, path in files.items())
+    except CannotWrite as error:
+        raise UsageError(
+            f"No workspace can be made in {folder}: {error.cause}. Fix that, and run the command "
+            "again: it adds what is missing."
+        ) from None
+    if is_unfinished(folder):
+        (folder / _UNFINISHED).unlink(missing_ok=True)
     return added, len(files) - added
+
+
+def is_unfinished(folder: Path) -> bool:
+    """Whether `fill` was stopped before it had added every file."""
+    return (folder / _UNFINISHED).exists()
 
 
 def reset(course: Course, exercise_id: str) -> Path | None:
@@ -51,20 +68,10 @@ def reset(course: Course, exercise_id: str) -> Path | None:
     stub = next((path.read_bytes() for path in stubs if path and path.is_file()), None)
     if stub is None:
         raise UsageError(f"There is no fresh stub of {exercise_id} here. Ask your instructor.")
-    if _create(notebook, stub) or notebook.read_bytes() == stub:
+    if create_file(notebook, stub) or notebook.read_bytes() == stub:
         return None
     old = notebook.read_bytes()
     names = (notebook.parent / "old" / f"{exercise_id}-{n}.ipynb" for n in itertools.count(1))
-    kept = next(path for path in names if _create(path, old))
-    notebook.write_bytes(stub)
+    kept = next(path for path in names if create_file(path, old))
+    replace_file(notebook, stub)
     return kept
-
-
-def _create(path: Path, content: bytes) -> bool:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with path.open("xb") as file:
-            file.write(content)
-    except FileExistsError:
-        return False
-    return True

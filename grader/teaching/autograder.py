@@ -10,6 +10,7 @@ from pathlib import Path
 
 from grader.classroom.results import Json, read_results
 from grader.course.course import find_course
+from grader.course.files import replace_file
 from grader.teaching import gradescope
 
 # Named as Moodle would, so that the student's own subfolders are never taken for a class.
@@ -22,7 +23,7 @@ def main(root: Path, options: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         results = _grade(root, Path(scratch), options)
     results["execution_time"] = round(time.monotonic() - began)
-    (root / "results" / "results.json").write_text(json.dumps(results, indent=1), encoding="utf-8")
+    replace_file(root / "results" / "results.json", json.dumps(results, indent=1).encode())
 
 
 def _grade(root: Path, scratch: Path, options: list[str]) -> Json:

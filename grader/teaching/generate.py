@@ -1,5 +1,6 @@
 """Fills in templates, and writes new files without ever overwriting one."""
 
+import contextlib
 import json
 import os
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import jinja2
 
 from grader.course.course import UsageError
+from grader.course.files import create_file
 from grader.kit.pictures import count, shorten
 
 Files = dict[str, bytes]
@@ -36,19 +38,26 @@ def write_all(folder: Path, files: Files) -> None:
             f"Nothing was written, because it would overwrite {count(len(taken), 'file')} in "
             f"{folder}: {shorten(', '.join(taken), 400)}. Move those away, or choose another place."
         )
+    new_folders = {path for name in new for path in (folder / name).parents if not path.exists()}
     written = []
     try:
-        for name, content in new.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / name).open("xb") as file:
+        for name, content in files.items():
+            if create_file(folder / name, content):
                 written.append(folder / name)
-                file.write(content)
-    except BaseException as error:
-        for path in written:
-            path.unlink()
-        if isinstance(error, OSError):
-            raise UsageError(f"{folder / name} cannot be written: {error.strerror}.") from None
+            elif name in new:
+                raise UsageError(f"Nothing was written, because {folder / name} is in the way.")
+    except BaseException:
+        _remove(written, new_folders)
         raise
+
+
+def _remove(files: list[Path], folders: set[Path]) -> None:
+    for path in files:
+        with contextlib.suppress(OSError):
+            path.unlink()
+    for path in sorted(folders, reverse=True):  # the deepest first
+        with contextlib.suppress(OSError):
+            path.rmdir()
 
 
 def _holds(path: Path, content: bytes) -> bool:

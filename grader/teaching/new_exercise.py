@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from grader.course.course import Course, UsageError, bundled_checks
+from grader.course.files import create_file
 from grader.submission.names import exercise_typed
 from grader.teaching.generate import Files, render
 from grader.teaching.stubs import write_stub
@@ -46,6 +47,6 @@ def new_exercise(name: str) -> Files:
 def _stub_of(solution: bytes) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         source, stub = Path(folder, "solution.ipynb"), Path(folder, "stub.ipynb")
-        source.write_bytes(solution)
+        create_file(source, solution)
         write_stub(source, stub)
         return stub.read_bytes()

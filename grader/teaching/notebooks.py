@@ -11,6 +11,7 @@ import nbclient
 import nbformat
 
 from grader.course.course import UsageError
+from grader.course.files import replace_file
 from grader.kit.notebook import UNATTENDED
 
 _formats: Any = nbformat  # which has no type annotations
@@ -28,10 +29,7 @@ def read_notebook(path: Path) -> Any:
 
 
 def write_notebook(notebook: Any, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
-    draft.write_text(_formats.writes(notebook) + "\n", encoding="utf-8", newline="\n")
-    draft.replace(path)
+    replace_file(path, f"{_formats.writes(notebook)}\n".encode())
 
 
 def tidy(notebook: Any, keep_outputs: bool) -> None:

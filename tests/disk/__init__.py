@@ -1,0 +1,1 @@
+"""Full disks, read-only folders, killed commands and damaged state."""
