@@ -1,8 +1,11 @@
 """The output folder. Every file is written aside, and moved into place once all are whole."""
 
 import contextlib
+import itertools
+import os
 import shutil
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -11,9 +14,11 @@ from grader.classroom.gradebooks import write_canvas, write_grades
 from grader.classroom.junit import write_junit
 from grader.classroom.moodle import Worksheet
 from grader.classroom.results import ClassResults, read_results, write_results
-from grader.classroom.store import Store
+from grader.classroom.store import DamagedStore, Store
 from grader.classroom.summary import ClassSummary
 from grader.course.course import UsageError
+from grader.course.files import CannotWrite
+from grader.kit.pictures import count
 
 RESULTS = "results.json"
 
@@ -45,35 +50,77 @@ class Written:
 
 
 @contextlib.contextmanager
-def claim(out: Path, inputs: list[Path]) -> Iterator[Store]:
+def claim(out: Path, inputs: list[Path], warn: Callable[[str], None] = print) -> Iterator[Store]:
     """Take `out` for this run, unless that would overwrite something that no run wrote."""
+    _require_no_overwriting(out, inputs)
+    is_new = not out.exists()
+    try:
+        store = _open_store(out, warn)
+        try:
+            shutil.rmtree(out / _STATE / "new", ignore_errors=True)  # what a killed run left
+            yield store
+        finally:
+            _release(out, store)
+    except sqlite3.Error as error:
+        raise CannotWrite(out / _STATE, error) from None
+    finally:
+        if is_new:
+            with contextlib.suppress(OSError):  # it is not empty
+                out.rmdir()
+
+
+def _require_no_overwriting(out: Path, inputs: list[Path]) -> None:
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is a file. --out takes a folder.")
     for path in inputs:
         ours = [out.resolve() / name for name in (*_OURS, _STATE)]
         if path.resolve() == out.resolve() or any(map(path.resolve().is_relative_to, ours)):
             raise UsageError(f"The results would overwrite {path}. Choose another --out folder.")
-    if not (out / _STATE).is_dir() and recorded_seed(out) is None:
-        for name in _OURS:
-            if (out / name).exists():
-                raise UsageError(
-                    f"{out / name} was not written by this command, and would be overwritten. "
-                    "Move it away, or choose another --out folder."
-                )
-    is_new = not out.exists()
-    (out / _STATE).mkdir(parents=True, exist_ok=True)
-    store = Store(out / _STATE / "graded.sqlite")
+    if not (out / _STATE).is_dir() and (files := _without_results(out)):
+        raise UsageError(
+            f"{files[0]} was not written by this command, and would be overwritten. "
+            "Move it away, or choose another --out folder."
+        )
+
+
+def _without_results(out: Path) -> list[Path]:
+    """The files with an output's name, if no results.json shows that a run wrote them."""
+    files = [out / name for name in _OURS if (out / name).exists()]
+    return files if files and recorded_seed(out) is None else []
+
+
+def _open_store(out: Path, warn: Callable[[str], None]) -> Store:
+    state = out / _STATE
     try:
-        shutil.rmtree(out / _STATE / "new", ignore_errors=True)  # what a killed run left
-        yield store
-    finally:
-        shutil.rmtree(out / _STATE / "new", ignore_errors=True)
-        worth_keeping = store.has_reports
-        store.close()
-        if not worth_keeping:
-            shutil.rmtree(out / _STATE, ignore_errors=True)
-        if is_new and not any(out.iterdir()):
-            out.rmdir()
+        try:
+            store = _store_in(state)
+        except DamagedStore as damage:
+            names = (out / f"{_STATE}.damaged-{n}" for n in itertools.count(1))
+            aside = state.rename(next(path for path in names if not os.path.lexists(path)))
+            warn(f"{state} cannot be used: {damage}. It was moved to {aside}, and is made anew.")
+            store = _store_in(state)
+    except OSError as error:
+        raise CannotWrite(out, error) from None
+    if store.dropped:
+        warn(f"{state} held {count(store.dropped, 'damaged report')}. That work is graded again.")
+    return store
+
+
+def _store_in(state: Path) -> Store:
+    for folder in (state, state / "new"):
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise DamagedStore(f"{folder.name} is not a folder")
+        folder.mkdir(parents=True, exist_ok=True)
+    return Store(state / "graded.sqlite")
+
+
+def _release(out: Path, store: Store) -> None:
+    """The state stays if it has reports, or if only it shows that the outputs are a run's."""
+    shutil.rmtree(out / _STATE / "new", ignore_errors=True)
+    with contextlib.closing(store):
+        worth_keeping = store.has_reports or _without_results(out)
+    if not worth_keeping:
+        shutil.rmtree(out / _STATE, ignore_errors=True)
 
 
 def recorded_seed(out: Path) -> int | None:
@@ -84,6 +131,13 @@ def recorded_seed(out: Path) -> int | None:
 
 
 def write_outputs(results: ClassResults, out: Path, exports: Exports) -> Written:
+    try:
+        return _write_outputs(results, out, exports)
+    except OSError as error:
+        raise CannotWrite(out, error) from None
+
+
+def _write_outputs(results: ClassResults, out: Path, exports: Exports) -> Written:
     from grader.classroom.pages import write_feedback, write_index
 
     new = out / _STATE / "new"
@@ -117,8 +171,9 @@ def _move_into_place(new: Path, out: Path, files: list[str], stale: list[str]) -
     """results.json goes last. An old export goes too, or its grades would pass for these."""
     pages = [f"feedback/{page.name}" for page in (new / "feedback").iterdir()]
     old_pages = {f"feedback/{page.name}" for page in (out / "feedback").glob("*.html")}
-    (out / "feedback").mkdir(exist_ok=True)
+    name = "feedback"
     try:
+        (out / name).mkdir(exist_ok=True)
         for name in [*stale, *old_pages.difference(pages)]:
             (out / name).unlink()
         for name in [*files[:-1], *pages, *files[-1:]]:
@@ -128,3 +183,5 @@ def _move_into_place(new: Path, out: Path, files: list[str], stale: list[str]) -
             f"{out / name} cannot be replaced. If a program has it open, close it and run this "
             "again: nothing will be graded twice."
         ) from None
+    except OSError as error:
+        raise CannotWrite(out / name, error) from None

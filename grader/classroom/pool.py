@@ -30,6 +30,18 @@ _SPARE_SECONDS = 120
 """What a process gets to start in, and for each file beyond the limit for a submission."""
 
 
+@contextlib.contextmanager
+def _starting() -> Iterator[None]:
+    """An error of the system, such as a full temporary folder, is a fault of the grader."""
+    try:
+        yield
+    except OSError as error:
+        raise GraderFault(
+            f"A grading process could not be started ({error}). If the temporary folder is the "
+            "cause, make room in it or set TMPDIR to another, and run the command again."
+        ) from None
+
+
 @dataclass(frozen=True)
 class TempFolders:
     """Students' files lie in `copies`, which no worker may read. Workers write below `work`."""
@@ -46,12 +58,18 @@ class TempFolders:
 
     def make(self) -> None:
         self.root.mkdir(mode=0o700)
-        self.copies.mkdir()
-        self.work.mkdir()
+        try:
+            self.copies.mkdir()
+            self.work.mkdir()
+        except OSError:
+            shutil.rmtree(self.root, ignore_errors=True)
+            raise
 
     @classmethod
     def unused(cls) -> "TempFolders":
-        return cls(Path(tempfile.gettempdir()).resolve() / f"grade-class-{os.urandom(8).hex()}")
+        with _starting():
+            parent = Path(tempfile.gettempdir()).resolve()
+        return cls(parent / f"grade-class-{os.urandom(8).hex()}")
 
 
 class _Job:
@@ -132,7 +150,8 @@ class Pool:
         self._false_starts = 0
 
     def __enter__(self) -> "Pool":
-        self._scratch.make()
+        with _starting():
+            self._scratch.make()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -166,7 +185,8 @@ class Pool:
                 yield from self._assign(job)
 
     def _start(self, core: int | None) -> None:
-        self._jobs.append(_Job(self._scratch, self._inbox, core))
+        with _starting():
+            self._jobs.append(_Job(self._scratch, self._inbox, core))
         self._jobs[-1].send(self._plan)
 
     def _next_message(self) -> tuple[_Job, Any]:

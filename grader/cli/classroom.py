@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,7 +57,7 @@ def grade_class(arguments: argparse.Namespace) -> int:
             arguments.require_sandbox,
         )
         inputs = [request.submissions, request.checks, arguments.moodle]
-        with outputs.claim(request.out, [path for path in inputs if path]) as store:
+        with outputs.claim(request.out, [path for path in inputs if path], _warn) as store:
             with terminal.progress_bar() as on_progress:
                 results, reused = run.grade_class(course, request, store, on_progress)
             written = outputs.write_outputs(results, request.out, exports)
@@ -70,7 +71,7 @@ def merge_shards(arguments: argparse.Namespace) -> int:
     with _harmless_errors():
         exports, results = _exports(arguments), merge.merge(arguments.shards)
         inputs = [*arguments.shards, arguments.moodle]
-        with outputs.claim(arguments.out, [path for path in inputs if path]):
+        with outputs.claim(arguments.out, [path for path in inputs if path], _warn):
             written = outputs.write_outputs(results, arguments.out, exports)
             terminal.show_summary(results, written, arguments.out)
     return 3 if written.summary.faults else 0
@@ -90,6 +91,12 @@ def _exports(arguments: argparse.Namespace) -> "Exports":
 
     worksheet = read_worksheet(arguments.moodle) if arguments.moodle else None
     return Exports(arguments.canvas, worksheet, arguments.junit)
+
+
+def _warn(message: str) -> None:
+    from grader.report.text import for_log
+
+    print(f"grade: {for_log(message)}", file=sys.stderr)
 
 
 @contextlib.contextmanager
