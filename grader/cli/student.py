@@ -2,9 +2,6 @@
 
 import argparse
 import contextlib
-import os
-import subprocess
-import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -21,8 +18,6 @@ from grader.report.data import Report
 
 if TYPE_CHECKING:
     from grader.grading.grader import Grader
-
-_START_PAGE = "lessons/00-start-here.ipynb"
 
 
 def add_commands(commands: Any) -> None:
@@ -61,24 +56,10 @@ def init(arguments: argparse.Namespace) -> int:
 
 
 def lab(arguments: argparse.Namespace) -> int:
-    course = find_course()
-    folder: Path | None = arguments.folder
-    if folder is None and course.root:
-        folder = course.root / WORKSPACE if course.is_source else course.root
-    folder = folder or Path(WORKSPACE)
-    # A workspace that an instructor made may hold only some exercises. It is left as it is.
-    if not (folder / "exercises").is_dir() or workspace.is_unfinished(folder):
-        workspace.fill(course, folder)
-    say(f"Your notebooks are in {folder.resolve()}. Press Ctrl-C here to stop JupyterLab.")
-    start = [f"--LabApp.default_url=/lab/tree/{_START_PAGE}"] * (folder / _START_PAGE).is_file()
-    command = [sys.executable, "-P", "-m", "jupyterlab", *start, *arguments.passed_on]
-    # So that `grade` is found in JupyterLab's terminals.
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    os.chdir(folder)
-    if sys.platform == "win32":
-        return subprocess.call(command)
-    sys.stdout.flush()
-    return os.execv(sys.executable, [*command, *["--allow-root"] * (os.geteuid() == 0)])
+    from grader.cli.lab import open_lab
+
+    open_lab(find_course(), arguments.folder, arguments.passed_on)
+    return 0
 
 
 def hint(arguments: argparse.Namespace) -> int:
