@@ -86,10 +86,15 @@ def test_an_endless_loop_is_shown_with_its_line_and_its_capped_prints():
     found = grade_cells("x = 1", starting_with("while True: print('again')"), **QUICK).diagnosis
     assert found.printed.startswith("again\nagain")
     assert len(found.printed) < 200
-    if sys.platform != "win32":
-        assert [(f.cell, f.line, f.source) for f in found.frames] == [
-            ("cell 2", 3, "while True: print('again')")
-        ]
+    assert [(f.cell, f.line, f.source) for f in found.frames] == [
+        ("cell 2", 3, "while True: print('again')")
+    ]
+
+
+def test_a_wait_without_end_is_shown_with_its_line():
+    waits = "import threading; threading.Event().wait()"
+    found = grade_cells(starting_with(waits), check_seconds=1).diagnosis
+    assert [(f.line, f.source) for f in found.frames] == [(3, waits)]
 
 
 def test_an_endless_loop_is_not_paid_for_in_full_by_every_check():

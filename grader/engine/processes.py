@@ -30,6 +30,9 @@ class Process(Protocol):
     def receive(self, timeout: float) -> bytes | None:
         """Some bytes; `None` when there are none yet, and `b""` when there will be no more."""
 
+    def ask_where(self) -> None:
+        """Have a busy worker send where its code is, and end."""
+
     def end(self) -> None: ...
 
 
@@ -162,6 +165,10 @@ class _Forked:
         except OSError:
             return b""
 
+    def ask_where(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self.pid, signal.SIGUSR1)
+
     def end(self) -> None:
         self._channel.close()
         self._end(self.pid)
@@ -204,6 +211,9 @@ class _Spawned:
             return self._inbox.get(timeout=timeout)
         except queue.Empty:
             return None
+
+    def ask_where(self) -> None:
+        self.send(b"where\n")  # Windows has no signal for it
 
     def end(self) -> None:
         self._ended = True

@@ -3,8 +3,6 @@
 import contextlib
 import json
 import os
-import signal
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -131,10 +129,11 @@ class Worker:
 
     def _last_words(self, cause: Cause) -> Lost:
         """Ask a worker that is out of time where it is stuck."""
-        if sys.platform != "win32" and cause in ("cpu", "clock"):
-            with contextlib.suppress(Lost, ProcessLookupError):
-                os.kill(self._process.pid, signal.SIGUSR1)
-                for _ in range(5):
+        if cause in ("cpu", "clock"):
+            self._process.ask_where()
+            with contextlib.suppress(Lost):
+                # An answer that has to pass through threads takes longer on a busy machine.
+                for _ in range(5 if self._launcher.forks else 15):
                     if message := self._next_message():
                         return _stuck(cause, message)
         return Lost(cause)

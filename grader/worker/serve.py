@@ -40,23 +40,28 @@ def preload(modules: list[str]) -> None:
 
 def on_socket(fd: int, unconfined: str | None) -> NoReturn:
     """Serve a forked worker's channel. `unconfined` says why it is not confined, if it is not."""
-    Worker(os.fdopen(os.dup(fd), "wb"), unconfined).serve(os.fdopen(fd, "rb"))
+    worker = Worker(os.fdopen(os.dup(fd), "wb"), unconfined)
+    signal.signal(signal.SIGUSR1, lambda _, frame: worker.report_stuck("asked", frame))
+    worker.serve(os.fdopen(fd, "rb"))
 
 
 def on_standard_streams() -> NoReturn:
-    """Serve on stdin and stdout. A thread notices when the grader has gone."""
+    """Serve on stdin and stdout. A thread hears the grader while the student's code runs."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    worker, main_thread = Worker(replies, "only a forked worker can be"), threading.get_ident()
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:
         for line in requests:
+            if line == b"where\n":
+                worker.report_stuck("asked", sys._current_frames()[main_thread])
             inbox.put(line)
         if sys.platform != "win32":
             os.killpg(0, signal.SIGKILL)
         _exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
-    Worker(replies, "only a forked worker can be").serve(iter(inbox.get, None))
+    worker.serve(iter(inbox.get, None))
 
 
 class Worker:
@@ -93,14 +98,12 @@ class Worker:
     ) -> Replies:
         preload(imports)  # before a student's file could take the place of one
         self._output = surroundings.enter(scratch, folder, int(output_kb * 1024))
-        clock.install(lambda: self._report_stuck("sleep", sys._getframe()))
-        if sys.platform != "win32":
-            signal.signal(signal.SIGUSR1, lambda _, frame: self._report_stuck("asked", frame))
+        clock.install(lambda: self.report_stuck("sleep", sys._getframe()))
         if rlimits:
             limits.apply(**rlimits)
         yield {"unconfined": self._unconfined}
 
-    def _report_stuck(self, cause: str, frame: FrameType | None) -> NoReturn:
+    def report_stuck(self, cause: str, frame: FrameType | None) -> NoReturn:
         """Say where the student's code is, and end. The grader starts a new worker."""
         with contextlib.suppress(BaseException):
             where = frames.of_stack(frame)
