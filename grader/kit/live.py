@@ -127,9 +127,19 @@ def _history() -> list[tuple[str, str]]:
 
 def _sources() -> list[tuple[str, str, str]]:
     """The file name, label and text of each cell, so that a traceback can quote it."""
-    name_of = getattr(getattr(_shell(), "compile", None), "format_code_name", lambda _: None)
-    return [
-        (filename, f"cell {name[1].removeprefix('In')}", "".join(linecache.getlines(filename)))
-        for filename in list(linecache.cache)
-        if (name := name_of(filename))
-    ]
+    labels = _cell_labels(shell) if (shell := _shell()) else {}
+    return [(name, label, "".join(linecache.getlines(name))) for name, label in labels.items()]
+
+
+def _cell_labels(shell: Any) -> dict[str, str]:
+    """What to call each cell, by the file name that its code has."""
+    if name_of := getattr(shell.compile, "format_code_name", None):
+        names = {filename: name_of(filename) for filename in list(linecache.cache)}
+        return {file: f"cell {name[1].removeprefix('In')}" for file, name in names.items() if name}
+    # IPython 7, which Colab has, keeps a cell's lines but not its number.
+    inputs = enumerate(shell.history_manager.input_hist_parsed)
+    labels = {source.strip(): f"cell [{number}]" for number, source in inputs}
+    return {
+        filename: labels.get("".join(linecache.getlines(filename)).strip(), "a cell")
+        for filename in vars(linecache).get("_ipython_cache", ())
+    }
