@@ -1,17 +1,22 @@
 """A model that follows a script, and remembers what it was sent."""
 
 import copy
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
 
+from grader.kit import endless
+from grader.kit.endless import ScriptStopped as ScriptStopped
 from grader.kit.messages import ModelReply
 from grader.kit.pictures import Picture, count, draw_calls
 
 ScriptItem = ModelReply | BaseException | Callable[[list[Any]], ModelReply]
 
-
-class ScriptStopped(BaseException):
-    """The loop went off the script. `except Exception` does not catch this, on purpose."""
+# A run is taken for endless past either of these, unless its script is a list that long.
+_MOST_CALLS = 10_000
+_MOST_BYTES = 50_000_000
+# About what it takes to remember a message: a new copy, or a reference to an earlier one.
+_COPY_BYTES, _REFERENCE_BYTES = 500, 8
 
 
 class ScriptedModel:
@@ -27,6 +32,8 @@ class ScriptedModel:
         self.outcomes: list[ModelReply | BaseException] = []
         self.stopped: ScriptStopped | None = None
         self._script = iter(script)
+        self._script_length = operator.length_hint(self._script)  # 0 if it is not known
+        self._bytes_seen = 0
         self._check_growth = check_growth
         self._last_reply: tuple[int, int] | None = None  # messages seen, calls asked for
 
@@ -37,11 +44,14 @@ class ScriptedModel:
 
     def invoke(self, messages: Iterable[Any]) -> ModelReply:
         """Record `messages`, and give the script's next item."""
-        if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
+        if not isinstance(messages, list) and not _holds_messages(messages):
             self._stop(
                 f"invoke() takes a list of messages, and was given a {type(messages).__name__}. "
                 "Even a single message goes in a list."
             )
+        if len(self.seen) >= _MOST_CALLS or self._bytes_seen > _MOST_BYTES:
+            self._stop_if_endless()
+        endless.tool_calls.calls = 0
         messages = list(messages)
         self.seen.append(self._copy(messages))
         try:
@@ -55,10 +65,22 @@ class ScriptedModel:
         return reply
 
     def _copy(self, messages: list[Any]) -> list[Any]:
-        try:
-            return copy.deepcopy(messages)
-        except Exception:  # a message of the student's own may hold something uncopyable
-            return messages
+        """The messages as they are now. One that has not changed keeps the last call's copy."""
+        copies = self.seen[-1][: len(messages)] if self.seen else []
+        changed = [at for at, old in enumerate(copies) if not _is_same(old, messages[at])]
+        changed += range(len(copies), len(messages))
+        copies += messages[len(copies) :]
+        for at, new in zip(changed, _deep_copy([messages[at] for at in changed]), strict=True):
+            copies[at] = new
+        self._bytes_seen += _COPY_BYTES * len(changed) + _REFERENCE_BYTES * len(copies)
+        return copies
+
+    def _stop_if_endless(self) -> None:
+        if len(self.seen) >= self._script_length:
+            self._stop(
+                f"The model was called {len(self.seen):,} times, so this looks like an endless "
+                f"loop. A real model would go on, at your cost. {endless.WHAT_ENDS_IT}"
+            )
 
     def _next_reply(self, messages: list[Any]) -> ModelReply:
         try:
@@ -101,3 +123,21 @@ class ScriptedModel:
 
     def __repr__(self) -> str:
         return repr(self.picture())
+
+
+def _holds_messages(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    try:
+        return type(old) is type(new) and bool(old == new)
+    except Exception:  # such as an array, or a message that holds itself
+        return False
+
+
+def _deep_copy(messages: list[Any]) -> list[Any]:
+    try:
+        return copy.deepcopy(messages)
+    except Exception:  # a message of the student's own may hold something uncopyable
+        return messages

@@ -6,6 +6,7 @@ look up, and two things that cannot be undone: a letter sent and a refund paid.
 
 from dataclasses import dataclass, field
 
+from grader.kit.endless import tool_calls
 from grader.kit.errors import ToolError
 from grader.kit.messages import Tool
 
@@ -32,6 +33,7 @@ FERRIES = {"Eastport": "14:30", "Skerry": "17:05"}
 
 def find_parcel(parcel_id: str) -> str:
     """Say what a parcel holds, who it is for and where it is."""
+    tool_calls.count()
     if parcel_id not in PARCELS:
         raise ToolError(f"No parcel has the id {parcel_id!r}. Ids look like 'P-101'.")
     client, contents, place = PARCELS[parcel_id]
@@ -40,6 +42,7 @@ def find_parcel(parcel_id: str) -> str:
 
 def next_ferry(port: str) -> str:
     """Say when the next ferry leaves a port for Gullwick."""
+    tool_calls.count()
     if port not in FERRIES:
         raise ToolError(f"No ferry sails from {port!r}. The ports are {', '.join(FERRIES)}.")
     return f"The next ferry leaves {port} at {FERRIES[port]}"
@@ -47,12 +50,14 @@ def next_ferry(port: str) -> str:
 
 def find_address(client: str) -> str:
     """Give a client's address."""
+    tool_calls.count()
     _require_client(client)
     return CLIENTS[client][0]
 
 
 def count_clients(threshold: int = 0) -> str:
     """Count the clients that spent more than `threshold` crowns this year."""
+    tool_calls.count()
     return str(sum(spent > threshold for _, spent in CLIENTS.values()))
 
 
@@ -70,12 +75,14 @@ class PostOffice:
 
     def send_letter(self, client: str, text: str) -> str:
         """Post a letter to a client. It cannot be called back."""
+        tool_calls.count()
         _require_client(client)
         self.outbox.append((client, text))
         return f"Letter {len(self.outbox)} is on its way to the {client}"
 
     def pay_refund(self, client: str, crowns: int) -> str:
         """Pay a client a refund. It cannot be taken back."""
+        tool_calls.count()
         _require_client(client)
         self.refunds.append((client, crowns))
         return f"Paid {crowns} crowns to the {client}"

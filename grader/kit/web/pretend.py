@@ -2,9 +2,11 @@
 
 import json
 import re
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote_plus
 
+from grader.kit.endless import WHAT_ENDS_IT, CallLimit
 from grader.kit.messages import Message, ModelReply, as_message
 
 _LONG_PAGE = 2500
@@ -13,7 +15,12 @@ _LONG_PAGE = 2500
 class Skimmer:
     """A summarizer that keeps the sentences with figures in them."""
 
+    @cached_property
+    def _limit(self) -> CallLimit:
+        return CallLimit(10_000, "The Skimmer was called", WHAT_ENDS_IT)
+
     def invoke(self, messages: list[Any]) -> ModelReply:
+        self._limit.count()
         return ModelReply(_figures(messages[-1]["content"]) or "The page gives no figures.")
 
 
@@ -23,7 +30,12 @@ class Trainee:
     It searches, fetches every result, has the long pages summarised, and reports the figures.
     """
 
+    @cached_property
+    def _limit(self) -> CallLimit:
+        return CallLimit(1000, "The Trainee was called", WHAT_ENDS_IT)
+
     def invoke(self, messages: list[Any]) -> ModelReply:
+        self._limit.count()
         history = [as_message(message) for message in messages]
         try:
             return _next_move(history[0]["content"], history)

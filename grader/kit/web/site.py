@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import httpx
 
+from grader.kit.endless import WHAT_ENDS_IT, CallLimit
 from grader.kit.web.pages import Facts, Resource, gullwick_pages
 
 SEARCH_URL = "https://search.example/search"
@@ -25,12 +26,14 @@ class Web(httpx.AsyncBaseTransport):
         self.requests: list[str] = []
         self.most_at_once = 0
         self._open_requests = 0
+        self._limit = CallLimit(10_000, "The web was asked for a page", WHAT_ENDS_IT)
 
     def client(self) -> httpx.AsyncClient:
         """An ordinary httpx client, for which this is the whole internet."""
         return httpx.AsyncClient(transport=self, timeout=_TIMEOUT_SECONDS)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        self._limit.count()
         self.requests.append(url := str(request.url))
         address = re.split("[?#]", url)[0]
         if address in self.resources:
