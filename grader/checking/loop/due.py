@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from grader.checking.loop.outcome_mistakes import WRONG_REASON
 from grader.checking.scene import Request, Scene
@@ -37,7 +38,7 @@ class Step:
     def requests(self) -> list[Request]:
         return [*self.results, self.halts] if self.halts else list(self.results)
 
-    @property
+    @cached_property
     def runs(self) -> list[Request]:
         return [request for request in self.requests if request.runs_tool]
 

@@ -1,6 +1,7 @@
 """Walks through one run of a loop beside what was due. The first departure is the finding."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any
 
 from grader.checking.defects import not_passed_on
@@ -162,8 +163,8 @@ class Judge(ABC):
             )
             raise not_passed_on(step.halts.outcome, run.error, happened)
 
-    def _ran(self, before: int) -> list[ToolRun]:
-        return [run for call in self.calls[:before] for run in call.tool_runs]
+    def _ran(self, before: int) -> Iterator[ToolRun]:
+        return (run for call in self.calls[:before] for run in call.tool_runs)
 
     def _recurring_id(self, at: int) -> str:
         """An id in this step's reply that an earlier reply had too."""

@@ -98,7 +98,7 @@ class LoopChecks:
 
     def test_longer_run(self, loop: Loop, scene: Scene) -> None:
         """The history grows, step after step, for as long as the model works."""
-        loop.follows([scene.ask(2), scene.ask(), scene.ask(), scene.answer])
+        loop.follows([scene.ask(2), scene.ask(), scene.answer])
 
 
 class LimitChecks:

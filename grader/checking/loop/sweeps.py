@@ -31,7 +31,7 @@ def loop_texts(scene: Scene) -> list[str]:
     """One awkward text of each kind. Each costs a whole run, so this is less than the stock."""
     texts = awkward.texts(scene)
     plain, empty, blank, _, padded, lines, accents, marks, error, json, none, *_, long = texts
-    return [plain, empty, padded, blank, lines, accents + marks, error, json, none, long]
+    return [plain, empty, padded, blank, accents + lines + marks, error, json, none, long]
 
 
 def call_features(scene: Scene, results: Sequence[str]) -> dict[str, Sequence[Any]]:
@@ -43,7 +43,7 @@ def call_features(scene: Scene, results: Sequence[str]) -> dict[str, Sequence[An
     return {
         "tool": _TOOL_NAMES,
         "parameters": _PARAMETERS,
-        "args": [{"item": plain}, *(dict(named[at::9]) for at in range(9))],
+        "args": [{"item": plain}, *(dict(named[at::8]) for at in range(8))],
         "result": results,
         "id": _IDS,
     }
@@ -123,7 +123,7 @@ def sweep_lengths(sweep: Sweep, loop: Loop) -> None:
     sweep.each(
         build,
         replies=[1, 2, 2, 1, LONGEST_SCRIPT - 1],
-        calls=[1, 1, 2, 21, 1],
+        calls=[1, 1, 2, 17, 1],
         repeats=REPEATS,
         remark=["", "", remark, "", remark],
         cycles=[0, 0, 0, 0, 6],

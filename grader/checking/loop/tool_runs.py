@@ -1,6 +1,6 @@
 """Judges the tools that ran after one reply, against the calls in that reply."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 from grader.checking.evidence import quote_call, same
@@ -27,7 +27,7 @@ def judge_tool_runs(
     requests: Sequence[Request],
     ran: Sequence[ToolRun],
     *,
-    earlier: Sequence[ToolRun] = (),
+    earlier: Iterable[ToolRun] = (),
     sent_next: list[Any] | None = None,
 ) -> None:
     """`sent_next` is the conversation afterwards. Without one, the step may be unfinished."""
@@ -60,7 +60,7 @@ def judge_tool_runs(
 
 
 def _why_unasked(
-    run: ToolRun, ran: Sequence[ToolRun], requests: Sequence[Request], earlier: Sequence[ToolRun]
+    run: ToolRun, ran: Sequence[ToolRun], requests: Sequence[Request], earlier: Iterable[ToolRun]
 ) -> tuple[Mistake, str]:
     written, times = quote_call(*run), ran.count(run)
     same_tool = [request for request in requests if request.call["name"] == run[0]]
