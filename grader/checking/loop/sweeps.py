@@ -123,7 +123,7 @@ def sweep_lengths(sweep: Sweep, loop: Loop) -> None:
     sweep.each(
         build,
         replies=[1, 2, 2, 1, LONGEST_SCRIPT - 1],
-        calls=[1, 1, 2, 17, 1],
+        calls=[1, 1, 2, 21, 1],
         repeats=REPEATS,
         remark=["", "", remark, "", remark],
         cycles=[0, 0, 0, 0, 6],
