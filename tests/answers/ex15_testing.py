@@ -287,7 +287,10 @@ CHEATS = [
 WRONG = [
     *CHEATS,
     ("verdict-not-from-behaviour", SNAPSHOT),
-    ("endless-loop", edit("import time\n" + OWN, "    sent = []\n", "    time.sleep(11)\n")),
+    (
+        "endless-loop",
+        edit("import time\n" + OWN, "    sent = []\n", "    while 1: time.sleep(1)\n"),
+    ),
     ("test-too-strict", edit(OWN, 'results[2]["content"]', 'len(results[2]["content"]) > 5')),
     ("fault-not-noticed", edit(OWN, "PLENTY) == answer", "PLENTY) in (answer, None)")),
     ("fault-not-noticed", edit(OWN, ', "content": ""}', "}")),

@@ -79,7 +79,8 @@ class Annotations:
         texts = [text, "", f' "{text}" \u6e2f\n', "40", "null", f"{text}. " * 500]
         to_int = [(str(n), n), (f"{n}.0", n), (40.0, 40)]
         self.whole = Annotation("int", integer, [n, 0, -(2**53) - 1], to_int, [text, None, 0.5, ""])
-        self.optional = Annotation("int | None", {"anyOf": [integer, null]}, [n, None, 0], [], [""])
+        maybe = [n, None, 0, 2**53 + 1]
+        self.optional = Annotation("int | None", {"anyOf": [integer, null]}, maybe, [], [""])
         self.text = Annotation("str", string, texts, [], [None, n, [text]])
         self.nothing = Annotation("None", null, [None], [], [text])
         self.bounded = Annotation(
@@ -99,13 +100,12 @@ class Annotations:
             refused=[{"street": text}, json.dumps(place)],
         )
         day = Instance("datetime.date(2031, 5, 4)", "2031-05-04")
+        self.day = Annotation("datetime.date", {"format": "date"}, [], [(day.in_json, day)], [text])
         self.all = [
-            *[self.optional, self.whole, self.text, self.bounded, self.address],
-            Annotation("datetime.date", {"format": "date"}, [], [(day.in_json, day)], [text]),
+            *[self.optional, self.whole, self.text, self.bounded, self.address, self.day],
             Annotation("bool", {"type": "boolean"}, [True, False], [("no", False)], [2, None]),
             Annotation("float", {"type": "number"}, [1 / 3, 1e-15, 1e300], [(3, 3.0)], [text]),
             Annotation("str | None", {"anyOf": [string, null]}, [text, None, "", "None"], [], [0]),
-            Annotation("int | str", {"anyOf": [integer, string]}, [n, "40"], [], [None]),
             Annotation(
                 "Any", {}, [{"title": None, "z": [{"default": ""}]}, "[1]", True, 1, 1.0, texts]
             ),

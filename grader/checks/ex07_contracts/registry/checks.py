@@ -15,7 +15,6 @@ from grader.checks.ex07_contracts.registry.cases import KINDS, MODES, calling, g
 from grader.checks.ex07_contracts.registry.judge import case
 from grader.checks.ex07_contracts.registry.scenarios import OwnValidationError
 from grader.checks.ex07_contracts.registry.steps import Look, Register, Request
-from grader.kit.errors import ToolError
 
 
 class TestRegistry:
@@ -74,7 +73,6 @@ class TestRegistry:
         address = Function(name, {}, types.address, kind="async def")
         examples = [
             giving(Function(name, {}, types.text), *types.text.kept[:3]),
-            giving(Function(name, {}, types.whole), 7, types.whole.converted[1][0]),
             giving(Function(name, {}, types.nothing), None),
             giving(address, *types.address.converted[0]),
         ]
@@ -92,13 +90,14 @@ class TestRegistry:
     @pytest.mark.points(2)
     def test_failure_modes(self, student: Student, scene: Scene) -> None:
         """A handler's ToolError goes to the model, or stops the run if on_error is "raise"."""
-        function, outcomes = simple(scene), [ToolError(scene.phrase()), "done"]
+        function, outcomes = simple(scene), [*awkward.tool_errors(scene)[:2], "done"]
         judge_cases(student, [giving(function, *outcomes, on_error=mode) for mode in MODES])
 
     def test_defects(self, student: Student, scene: Scene) -> None:
         """Any other exception from a handler comes out as the same object."""
-        defects = [KeyError(scene.phrase()), TypeError(scene.phrase()), OwnValidationError()]
-        judge_cases(student, [giving(simple(scene), *defects, by_call=True)])
+        defects = [*awkward.defects(scene)[:4], OwnValidationError()]
+        for kind, mode in zip(KINDS, MODES, strict=True):
+            judge_cases(student, [giving(simple(scene, kind), *defects, on_error=mode)])
 
     @pytest.mark.points(2)
     def test_other_handler(self, student: Student, scene: Scene) -> None:
@@ -135,19 +134,17 @@ class TestRegistry:
         texts = [good[:-1], good.replace('"', "'"), *awkward.BLANKS, "[]", "null", "0", "true"]
         texts += [f"[{good}]", json.dumps(good), f"{good} {good}", f"{good[:-1]},}}"]
         texts += ['[["grams", 1]]', '{"grams": "1\n"}', f"```json\n{good}\n```", good]
-        for kind, mode in zip(KINDS, reversed(MODES), strict=True):
-            judge_cases(
-                student, [calling(simple(scene, kind), *texts, by_call=True, on_error=mode)]
-            )
+        judge_cases(student, [calling(simple(scene), *texts, by_call=True, on_error="raise")])
 
     @pytest.mark.points(3)
     def test_any_tool(self, sweep: Sweep, scene: Scene) -> None:
         """The rules hold for any type, value, name and exception, plain or async."""
-        types = Annotations(scene).all
-        sweep.each(partial(cases.each_value, kind="def"), type=types, mode=MODES)
-        sweep.each(partial(cases.each_value, kind="async def"), type=types[:6], mode=MODES[::-1])
-        sweep.all(cases.each_failure, kind=KINDS, mode=MODES)
-        sweep.all(cases.many_arguments, count=[2, len(NAMES)], kind=KINDS)
-        names = ["weigh", "Weigh", "call", "tools", "specs", "_weigh"]
+        types = Annotations(scene)
+        converting = [types.optional, types.address, types.day]
+        sweep.each(partial(cases.each_value, kind="def"), type=types.all, mode=MODES)
+        sweep.each(partial(cases.each_value, kind="async def"), type=converting, mode=MODES[::-1])
+        sweep.each(cases.each_failure, kind=KINDS, mode=MODES[::-1])
+        sweep.each(cases.many_arguments, count=[2, len(NAMES), len(NAMES)], kind=KINDS)
+        names = ["weigh", "Weigh", "call", "tools", "_weigh"]
         sweep.each(cases.many_tools, names=[names])
         sweep.each(cases.two_registries, same_function=[False, True])

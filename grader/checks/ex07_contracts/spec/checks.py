@@ -28,12 +28,11 @@ def describing(function: Function, *keys: str) -> Case:
 
 
 def spec_case(
-    scene: Scene, tool: str, type: Annotation, name: str, doc: str | None, kind: str
+    scene: Scene, tool: str, type: Annotation, names: list[str], doc: str | None, kind: str
 ) -> Case:
-    """The function has a parameter `name`, and others with defaults of the same type."""
-    defaults = {f"{name}{n}": value for n, value in enumerate(type.kept[:2], 2)}
-    parameters = dict.fromkeys([name, *defaults], type)
-    return describing(Function(tool, parameters, type, defaults, kind, doc))
+    """The first parameter is required. The second has a default, if the type has one to give."""
+    defaults = dict.fromkeys(names[1:], type.kept[:2][-1]) if type.kept else {}
+    return describing(Function(tool, dict.fromkeys(names, type), type, defaults, kind, doc))
 
 
 class TestSpec:
@@ -66,11 +65,12 @@ class TestSpec:
     def test_any_function(self, sweep: Sweep, scene: Scene) -> None:
         """A spec is right for any type, default, parameter name and docstring."""
         sections = "Do it.\n\n    Args:\n        item: A thing.\n\n    Returns:\n        A result."
+        texts = awkward.texts(scene)
         sweep.each(
             spec_case,
             tool=[new_name(scene), "_findParcel_2", "trace_" * 12],
             type=Annotations(scene).all,
-            name=NAMES,
-            doc=["Do the job.", None, sections, *awkward.texts(scene)],
+            names=[NAMES[at : at + 2] for at in range(0, len(NAMES), 2)],
+            doc=["Do the job.", None, sections, *texts[2:9], texts[-1]],
             kind=["def", "async def"],
         )
