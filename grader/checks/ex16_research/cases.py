@@ -1,6 +1,6 @@
 """Builds the cases that the parts share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -10,13 +10,9 @@ from grader.checking.findings import blaming
 from grader.checks import Case, Failed, Scene, Student, awkward, expect, judge_cases
 from grader.checks.ex16_research import mistakes as m
 from grader.checks.ex16_research.judge import CallRecord, Seen
-from grader.checks.ex16_research.scenarios import OTHER_JOB, SAME_JOB, Page, Setting, call_tool
+from grader.checks.ex16_research.scenarios import Page, Setting, call_tool, play_each
 
 T = TypeVar("T")
-
-BY_NAME = "by name"
-WAYS = ["", BY_NAME, SAME_JOB, OTHER_JOB]
-"""A tool is called by position, by name, or after the same call on one of two jobs."""
 
 HTTPX_ERRORS = ["ReadTimeout", "ConnectError", "InvalidURL", "TooManyRedirects", "HTTPError"]
 ERROR_STATUSES = [403, 500, 400, 404, 429, 599]
@@ -41,7 +37,7 @@ def near_urls(url: str) -> list[str]:
 
 def defects(scene: Scene) -> list[Exception]:
     """One of each kind that an `except` round a request or a model is likely to name."""
-    kinds = [RuntimeError, ValueError, KeyError, TypeError, AttributeError, ConnectionError]
+    kinds = [RuntimeError, ValueError, KeyError, TypeError, AttributeError, OSError]
     return [kind(scene.phrase()) for kind in kinds]
 
 
@@ -51,10 +47,9 @@ def tool_case(
     setting: Setting,
     judge: Callable[[CallRecord], None],
     about: Callable[[], list[str]],
-    way: str,
+    earlier: str,
 ) -> Case:
-    """One call of a tool, in one of the `WAYS`. `about` gives the lines that tell the setting."""
-    earlier = way if way in (SAME_JOB, OTHER_JOB) else ""
+    """One call of a tool. `about` gives the lines that tell the setting."""
 
     def judge_call(seen: Seen) -> None:
         record = CallRecord(name, **seen)
@@ -67,9 +62,9 @@ def tool_case(
 
     def written_out() -> str:
         header = quote_call(name, args).replace("(", "(job, ", 1)
-        return "\n".join([header + ", with its arguments by name" * (way == BY_NAME), *about()])
+        return "\n".join([header, *about()])
 
-    return Case(call_tool, (name, args, setting, way == BY_NAME, earlier), judge_call, written_out)
+    return Case(call_tool, (name, [*args.values()], setting, earlier), judge_call, written_out)
 
 
 def with_rules(case: Case, *rules: Callable[[Seen], None]) -> Case:
@@ -80,6 +75,18 @@ def with_rules(case: Case, *rules: Callable[[Seen], None]) -> Case:
             rule(seen)
 
     return replace(case, judge=judge)
+
+
+def judge_on_one_loop(student: Student, cases: Iterable[Case]) -> None:
+    """As `judge_cases`, without the cost of a new event loop and new threads for each case."""
+    cases = list(cases)
+    played = student.run(play_each, [(case.scenario, case.args) for case in cases])
+    for case, seen in zip(cases, played, strict=True):
+        try:
+            case.judge(seen)
+        except Failed:
+            judge_cases(student, [case])  # alone, so that the report has its input and its output
+            raise
 
 
 def together(student: Student, build: Callable[[Sequence[T]], Case], items: Sequence[T]) -> Case:

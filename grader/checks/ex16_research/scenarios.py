@@ -16,7 +16,7 @@ from grader.stage.recording import RecordingModel
 
 Page = dict[str, str]
 
-SAME_JOB, OTHER_JOB = "the same job", "another job"
+JOBS = SAME_JOB, OTHER_JOB = "the same job", "another job"
 
 
 class FromHttpx(Exception):
@@ -77,8 +77,12 @@ def printing() -> Iterator[io.StringIO]:
     sys.stdout.write(printed.getvalue())  # for the report to show
 
 
+async def play_each(code: Any, scenarios: list[tuple[Any, Any]]) -> list[Any]:
+    return [await scenario(code, *args) for scenario, args in scenarios]
+
+
 async def call_tool(
-    code: Any, name: str, args: dict[str, Any], setting: Setting, by_name: bool, earlier: str
+    code: Any, name: str, args: list[Any], setting: Setting, earlier: str
 ) -> dict[str, Any]:
     """`earlier` says on which job the same call is made first, if on any."""
     tool, (job, web) = getattr(code, name), new_job(setting)
@@ -91,13 +95,13 @@ async def call_tool(
     if earlier == OTHER_JOB:
         pages = {url: {"title": "Other", "text": "Other"} for url in setting.pages}
         other, _ = new_job(replace(setting, found={*setting.found, *setting.site}, pages=pages))
-        await call(tool, other, *args.values())
+        await call(tool, other, *args)
     elif earlier == SAME_JOB:
-        await call(tool, job, *args.values())
+        await call(tool, job, *args)
         web.requests.clear()
         summarizer.sent.clear()
     with printing() as printed:
-        ending = await (call(tool, job, **args) if by_name else call(tool, job, *args.values()))
+        ending = await call(tool, job, *args)
     return {
         **vars(ending),
         "printed": printed.getvalue(),

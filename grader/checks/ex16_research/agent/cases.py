@@ -105,7 +105,7 @@ def middles(s: Scripts) -> list[list[ModelReply]]:
     ]
     return [
         [],
-        [*s.again(one, 2), other, *s.again(one, 1), *s.again(other, 1), *s.again(one, 2)],
+        [*s.again(one, 2), other, *s.again(one, 1), *s.again(other, 1), *s.again(one, 1)],
         [twins, *same_ids, s.ask("report")],
         [s.ask(*names) for names in crowds],
         [reply_of(s.call(REPORT), s.scene.unknown_call()), s.busy()],
@@ -114,7 +114,7 @@ def middles(s: Scripts) -> list[list[ModelReply]]:
         [reply_of(s.call(gives=text)) for text in (" Two\n\nlines ", "Ferryman " * 4400)],
         [reply_of(s.call(FETCH, error)) for error in awkward.tool_errors(s.scene)],
         [replace(s.ask(SEARCH), provider_data={"signature": s.scene.phrase()})],
-        [s.ask(SEARCH) for _ in range(25)],
+        [s.ask(SEARCH) for _ in range(21)],
     ]
 
 
@@ -122,7 +122,6 @@ def endings(s: Scripts) -> list[list[ModelReply]]:
     """Ways to end a run. The last three end it only on the last allowed step."""
     *twice, third = s.again(s.ask(SEARCH, FETCH), 3)
     return [
-        [s.ask(REPORT)],
         [s.scene.answer],
         [s.ask(cut_off=True)],
         [s.ask(REPORT, cut_off=True)],

@@ -8,7 +8,7 @@ from grader.checking.play import Script
 from grader.checks import Case, Play, Scene, Student, Sweep, awkward, judge_cases
 from grader.checks.ex16_research.agent.cases import FETCH, SEARCH, Scripts, endings, middles
 from grader.checks.ex16_research.agent.judge import REPORT
-from grader.checks.ex16_research.cases import defects, with_rules
+from grader.checks.ex16_research.cases import defects, judge_on_one_loop, with_rules
 from grader.checks.ex16_research.judge import invokes_in_thread, prints_nothing
 from grader.kit.errors import ModelError
 from grader.kit.messages import ModelReply
@@ -82,7 +82,7 @@ class AgentChecks:
         bug, *bugs = defects(s.scene)
         failures: list[Script] = [[s.ask(SEARCH), s.ask(REPORT, gives=bug)], [ContextOverflow()]]
         failures += [[s.ask(FETCH, gives=error)] for error in (bugs[0], bugs[2], TimeoutError())]
-        sweep.each(build, ending=failures)
+        judge_on_one_loop(student, (build(s.scene, ending) for ending in failures))
         long = [s.ask(SEARCH, FETCH, gives=awkward.long_text(s.scene, 300)) for _ in range(2)]
         sweep.each(
             lambda _, ending, spare: strict(s.tight([*long, *ending], spare, max_steps=3)),

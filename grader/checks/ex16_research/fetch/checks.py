@@ -14,7 +14,7 @@ from grader.checks.ex16_research.fetch import cases as links
 from grader.checks.ex16_research.fetch.cases import Link, bad, good
 from grader.checks.ex16_research.fetch.judge import judge_fetch
 from grader.checks.ex16_research.judge import Seen, prints_nothing, uses_client
-from grader.checks.ex16_research.scenarios import FromHttpx, Setting
+from grader.checks.ex16_research.scenarios import JOBS, FromHttpx, Setting
 
 _KINDS = [
     *[links.strays, links.odd_pages, links.long_pages, links.redirects, links.error_statuses],
@@ -22,7 +22,7 @@ _KINDS = [
 ]
 
 
-def fetch_case(asked: Sequence[Link], way: str = "", fetched_before: bool = False) -> Case:
+def fetch_case(asked: Sequence[Link], earlier: str = "", fetched_before: bool = False) -> Case:
     old = {"title": "Old title", "text": "Old text"}
     kept = [link.url for link in asked] if fetched_before else ["https://site.example/old"]
     site = {url: resource for link in asked for url, resource in link.site.items()}
@@ -33,7 +33,7 @@ def fetch_case(asked: Sequence[Link], way: str = "", fetched_before: bool = Fals
         return before + [f"{link.url!r} {link.about}" for link in asked[:6]]
 
     args, judge = {"urls": [link.url for link in asked]}, partial(judge_fetch, asked, setting)
-    return cases.tool_case("fetch_pages", args, setting, judge, about, way)
+    return cases.tool_case("fetch_pages", args, setting, judge, about, earlier)
 
 
 def _among_pages(student: Student, scene: Scene, asked: list[Link]) -> None:
@@ -91,21 +91,19 @@ class FetchChecks:
     def test_any_urls(self, student: Student, sweep: Sweep, scene: Scene) -> None:
         """`fetch_pages` handles every kind of URL, list and defect, and prints nothing."""
 
-        def build(_: Scene, asked: list[Link], twice: bool = False, **shape: Any) -> Case:
-            def quiet(some: Sequence[Link]) -> Case:
-                return cases.with_rules(fetch_case([*some] * (1 + twice), **shape), prints_nothing)
+        def quiet(asked: Sequence[Link], **shape: Any) -> Case:
+            return cases.with_rules(fetch_case(asked, **shape), prints_nothing)
 
-            return cases.together(student, quiet, asked)
-
-        kinds = [kind(scene) for kind in _KINDS]
-        sweep.each(build, asked=kinds)
+        sweep.each(lambda scene, kind: cases.together(student, quiet, kind(scene)), kind=_KINDS)
         mixed = [links.strays(scene)[0], links.error_statuses(scene)[0], good(scene)]
-        sweep.each(build, asked=[mixed], twice=[True])
-        sweep.each(build, asked=[mixed], fetched_before=[True])
-        sweep.each(build, asked=[mixed], way=cases.WAYS[1:])
+        more = [
+            cases.together(student, lambda some: quiet([*some] * 2), mixed),
+            cases.together(student, partial(quiet, fetched_before=True), mixed),
+            *(quiet(mixed, earlier=job) for job in JOBS),
+        ]
         defects = [*cases.defects(scene), TimeoutError()]
-        first, *more = ([bad(scene, "has a defect", raises=defect)] for defect in defects)
-        sweep.each(build, asked=[mixed + first, *more])
+        *alone, last = (bad(scene, f"raises {defect!r}", raises=defect) for defect in defects)
+        more += [*(quiet([link]) for link in alone), quiet([*mixed, last])]
         late: dict[str, Any] = {"raises": FromHttpx("ReadError"), "seconds": 0.01}
         crowd = [bad(scene, "fails after a moment", **late) for _ in range(max(awkward.LENGTHS))]
-        judge_cases(student, [_at_once(crowd)])
+        cases.judge_on_one_loop(student, [*more, _at_once(crowd)])

@@ -11,7 +11,7 @@ from grader.checks import Case, Scene, Student, Sweep, awkward, judge_cases, quo
 from grader.checks.ex16_research import cases
 from grader.checks.ex16_research.judge import prints_nothing
 from grader.checks.ex16_research.report.judge import judge_report
-from grader.checks.ex16_research.scenarios import Setting
+from grader.checks.ex16_research.scenarios import JOBS, Setting
 
 # In a body, {0} to {39} are URLs that were fetched. {unread} was only found, and those in {near}
 # look like {0}.
@@ -31,7 +31,7 @@ _REFUSED = [
 
 
 def report_case(
-    scene: Scene, body: str, title: str = "Late", page: str | None = None, way: str = ""
+    scene: Scene, body: str, title: str = "Late", page: str | None = None, earlier: str = ""
 ) -> Case:
     """`page` is the title and the text of every page, if they are to be alike."""
     first = cases.new_url(scene)
@@ -51,7 +51,7 @@ def report_case(
 
     judge = partial(judge_report, title, body, setting)
     args = {"title": title, "body": body}
-    return cases.tool_case("write_report", args, setting, judge, about, way)
+    return cases.tool_case("write_report", args, setting, judge, about, earlier)
 
 
 def _play(student: Student, scene: Scene, *bodies: str) -> None:
@@ -95,5 +95,5 @@ class ReportChecks:
             title=["Late", "", " a  [2] <i>&\n", "[https://a.example/]", "Tide " * 99],
             page=[None, "", " caf\u00e9  <b>&amp; [2] ", awkward.long_text(scene, 700)],
         )
-        sweep.each(build, body=["A [{0}] [{1}]"], way=cases.WAYS[1:])
-        sweep.each(build, body=_REFUSED[2:])
+        again = [build(scene, body="A [{0}] [{1}]", earlier=job) for job in JOBS]
+        cases.judge_on_one_loop(student, again + [build(scene, body=b) for b in _REFUSED[2:]])

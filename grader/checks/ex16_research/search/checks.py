@@ -10,7 +10,7 @@ import pytest
 from grader.checks import Case, Scene, Student, Sweep, awkward, judge_cases, quote
 from grader.checks.ex16_research import cases
 from grader.checks.ex16_research.judge import prints_nothing, uses_client
-from grader.checks.ex16_research.scenarios import FromHttpx, Setting
+from grader.checks.ex16_research.scenarios import JOBS, FromHttpx, Setting
 from grader.checks.ex16_research.search.judge import failure_of, judge_search
 from grader.kit.web.pages import Resource
 
@@ -56,7 +56,7 @@ def _failures(scene: Scene) -> list[Resource]:
     ]
 
 
-def search_case(scene: Scene, answer: Resource, query: str = "ferry", way: str = "") -> Case:
+def search_case(scene: Scene, answer: Resource, query: str = "ferry", earlier: str = "") -> Case:
     engine = f"https://search{scene.number()}.example/find"
     setting = Setting({engine: answer}, {_KNOWN}, {_KNOWN: cases.new_page(scene)}, None, engine)
 
@@ -69,7 +69,7 @@ def search_case(scene: Scene, answer: Resource, query: str = "ferry", way: str =
         return [f"job.found holds {_KNOWN}", head, *map(quote, results[:7])]
 
     judge = partial(judge_search, query, setting)
-    return cases.tool_case("search_web", {"query": query}, setting, judge, about, way)
+    return cases.tool_case("search_web", {"query": query}, setting, judge, about, earlier)
 
 
 class SearchChecks:
@@ -92,7 +92,7 @@ class SearchChecks:
         answers = [_answer([]), _answer([], status=503), timeout, Resource("<p>Closed</p>")]
         judge_cases(student, (search_case(scene, answer) for answer in answers))
 
-    def test_any_search(self, sweep: Sweep, scene: Scene) -> None:
+    def test_any_search(self, student: Student, sweep: Sweep, scene: Scene) -> None:
         """`search_web` handles every kind of query, answer and defect, and prints nothing."""
 
         def build(scene: Scene, **shape: Any) -> Case:
@@ -100,6 +100,7 @@ class SearchChecks:
 
         queries = awkward.texts(scene)
         sweep.each(build, answer=_odd_answers(scene), query=[*queries[:8], queries[-2]])
-        sweep.each(build, answer=[_answer(_results(scene, 1))], way=cases.WAYS[1:])
+        again = [build(scene, answer=_answer(_results(scene, 1)), earlier=job) for job in JOBS]
         defects = [Resource(raises=defect) for defect in (*cases.defects(scene), TimeoutError())]
-        sweep.each(build, answer=_failures(scene) + defects)
+        failing = [build(scene, answer=answer) for answer in _failures(scene) + defects]
+        cases.judge_on_one_loop(student, again + failing)

@@ -6,7 +6,7 @@ from typing import Any
 from grader.checks import Case, Scene, Student, Sweep, awkward, judge_cases, quote
 from grader.checks.ex16_research import cases
 from grader.checks.ex16_research.judge import invokes_in_thread, prints_nothing
-from grader.checks.ex16_research.scenarios import Setting
+from grader.checks.ex16_research.scenarios import JOBS, Setting
 from grader.checks.ex16_research.summary.judge import SUMMARY_LIMIT, judge_summary
 from grader.kit.errors import ModelError
 from grader.kit.messages import ModelReply
@@ -22,7 +22,7 @@ def summary_case(
     text: str | None = None,
     question: str | None = None,
     url: str = _URL,
-    way: str = "",
+    earlier: str = "",
 ) -> Case:
     """The job has fetched `_URL` and one other page, and has found `_UNREAD`."""
     page = cases.new_page(scene) | ({} if text is None else {"text": text})
@@ -38,7 +38,7 @@ def summary_case(
         return [held, f"The summarizer gives {gives}{cut_off}"]
 
     args, judge = {"url": url, "question": question}, partial(judge_summary, url, question, setting)
-    return cases.tool_case("summarize_page", args, setting, judge, about, way)
+    return cases.tool_case("summarize_page", args, setting, judge, about, earlier)
 
 
 def _long_text(scene: Scene, over: int) -> str:
@@ -65,7 +65,7 @@ class SummaryChecks:
         replies = [scene.answer, ModelError(scene.phrase()), ModelReply(" \n")]
         judge_cases(student, (summary_case(scene, reply) for reply in replies))
 
-    def test_any_summary(self, sweep: Sweep, scene: Scene) -> None:
+    def test_any_summary(self, student: Student, sweep: Sweep, scene: Scene) -> None:
         """`summarize_page` handles every kind of page, reply and defect, and prints nothing."""
 
         def build(scene: Scene, **shape: Any) -> Case:
@@ -79,7 +79,8 @@ class SummaryChecks:
         texts += [_long_text(scene, 0), _long_text(scene, 1)]
         questions = [*odd[:2], *odd[4:8], awkward.long_text(scene, 3000), "Is {text} {page}?"]
         sweep.each(build, reply=replies, text=texts, question=questions)
-        sweep.each(build, way=cases.WAYS[1:])
-        sweep.each(build, url=cases.near_urls(_URL)[:4])
+        more = [build(scene, earlier=job) for job in JOBS]
+        more += [build(scene, url=url) for url in cases.near_urls(_URL)[:4]]
         failures = [ModelError("", retryable=False), ContextOverflow(), ModelReply("")]
-        sweep.each(build, reply=[*failures, *cases.defects(scene)])
+        more += [build(scene, reply=reply) for reply in (*failures, *cases.defects(scene))]
+        cases.judge_on_one_loop(student, more)
