@@ -24,12 +24,13 @@ _KINDS = [
 
 def fetch_case(asked: Sequence[Link], earlier: str = "", fetched_before: bool = False) -> Case:
     old = {"title": "Old title", "text": "Old text"}
-    kept = [link.url for link in asked] if fetched_before else ["https://site.example/old"]
+    kept = [f"https://site.example/old{n}" for n in range(50 if fetched_before else 1)]
+    kept += [link.url for link in asked if fetched_before]
     site = {url: resource for link in asked for url, resource in link.site.items()}
     setting = Setting(site, {link.listed for link in asked} - {""}, dict.fromkeys(kept, old))
 
     def about() -> list[str]:
-        before = ["`job.pages` has an older page under each URL."] * fetched_before
+        before = ["`job.pages` has an older page under each URL, and 50 others."] * fetched_before
         return before + [f"{link.url!r} {link.about}" for link in asked[:6]]
 
     args, judge = {"urls": [link.url for link in asked]}, partial(judge_fetch, asked, setting)

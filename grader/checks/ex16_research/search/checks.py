@@ -56,9 +56,12 @@ def _failures(scene: Scene) -> list[Resource]:
     ]
 
 
-def search_case(scene: Scene, answer: Resource, query: str = "ferry", earlier: str = "") -> Case:
+def search_case(
+    scene: Scene, answer: Resource, query: str = "ferry", held: int = 0, earlier: str = ""
+) -> Case:
     engine = f"https://search{scene.number()}.example/find"
-    setting = Setting({engine: answer}, {_KNOWN}, {_KNOWN: cases.new_page(scene)}, None, engine)
+    found = {_KNOWN, *(f"{_KNOWN}/{n}" for n in range(held))}
+    setting = Setting({engine: answer}, found, {_KNOWN: cases.new_page(scene)}, None, engine)
 
     def about() -> list[str]:
         if answer.raises or failure_of(answer):
@@ -66,7 +69,7 @@ def search_case(scene: Scene, answer: Resource, query: str = "ferry", earlier: s
         results = json.loads(answer.body)["results"]
         kind = answer.content_type or "no content-type"
         head = f"The search engine answers {answer.status}, with {kind}. Results: {len(results)}"
-        return [f"job.found holds {_KNOWN}", head, *map(quote, results[:7])]
+        return [f"`job.found` holds {_KNOWN}, and {held} more", head, *map(quote, results[:7])]
 
     judge = partial(judge_search, query, setting)
     return cases.tool_case("search_web", {"query": query}, setting, judge, about, earlier)
@@ -98,8 +101,8 @@ class SearchChecks:
         def build(scene: Scene, **shape: Any) -> Case:
             return cases.with_rules(search_case(scene, **shape), prints_nothing)
 
-        queries = awkward.texts(scene)
-        sweep.each(build, answer=_odd_answers(scene), query=[*queries[:8], queries[-2]])
+        texts = awkward.texts(scene)
+        sweep.each(build, answer=_odd_answers(scene), query=[*texts[:8], texts[-2]], held=[0, 50])
         again = [build(scene, answer=_answer(_results(scene, 1)), earlier=job) for job in JOBS]
         defects = [Resource(raises=defect) for defect in (*cases.defects(scene), TimeoutError())]
         failing = [build(scene, answer=answer) for answer in _failures(scene) + defects]
