@@ -143,7 +143,7 @@ class TestRegistry:
         converting = [types.optional, types.address, types.day]
         sweep.each(partial(cases.each_value, kind="def"), type=types.all, mode=MODES)
         sweep.each(partial(cases.each_value, kind="async def"), type=converting, mode=MODES[::-1])
-        sweep.each(cases.each_failure, kind=KINDS, mode=MODES[::-1])
+        sweep.each(cases.each_failure, kind=KINDS[::-1], mode=MODES)
         sweep.each(cases.many_arguments, count=[2, len(NAMES), len(NAMES)], kind=KINDS)
         names = ["weigh", "Weigh", "call", "tools", "_weigh"]
         sweep.each(cases.many_tools, names=[names])
