@@ -278,4 +278,6 @@ WRONG = [
         "wrapped-tool-treated-differently",
         before_wrapper('if hasattr(tool, "__wrapped__"): return tool'),
     ),
+    # After a ToolError, the key is made again from args that the tool has changed.
+    ("key-from-changed-args", edit(BASE, CLEAR, f"ledger.pop({MAKE_KEY}, None)")),
 ]

@@ -393,4 +393,15 @@ WRONG = [
             "if args not in [one for _, one in self.pending]:",
         ),
     ),
+    # The exit is sent for a KeyboardInterrupt, and for no other BaseException.
+    (
+        "exit-not-once",
+        edit(
+            BASE,
+            FINALLY,
+            "    finally:\n        import sys\n"
+            "        if isinstance(sys.exception(), Exception | KeyboardInterrupt | None):\n"
+            f"            {EXIT}",
+        ),
+    ),
 ]

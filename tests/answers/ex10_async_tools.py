@@ -383,4 +383,13 @@ WRONG = [
     ),
     ("cut-not-marked", edit(BASE, "{len(text)} characters", "{len(text):,} characters")),
     ("wrong-part-cut", edit(BASE, "len(text) <= limit", "len(text.encode()) <= limit")),
+    # The keywords for `**extra` arrive nested.
+    (
+        "args-changed",
+        edit(
+            GATHER,
+            'inspect.signature(tool).bind(**call["args"])',
+            'call = {**call, "args": inspect.signature(tool).bind(**call["args"]).arguments}',
+        ),
+    ),
 ]

@@ -423,4 +423,14 @@ WRONG += [
             'm.get("tool_call_id") for m in outcome.messages',
         ),
     ),
+    # A waiting call is skipped if its id had a result in an earlier reply.
+    (
+        "old-call-id-matched",
+        edit(
+            QUEUE,
+            "[told], queue,",
+            "[told], [c for c in queue if all(c['id'] != m.get('tool_call_id')"
+            " for m in state['messages'])],",
+        ),
+    ),
 ]

@@ -417,4 +417,11 @@ WRONG += [
             "while False",
         ),
     ),
+    # An id that is made up is not checked against those that are taken.
+    (
+        "ids-not-unique",
+        edit(
+            ONE_PASS, "while new in used", "if new in used", 'new += "x"', 'new += f"-r{len(used)}"'
+        ),
+    ),
 ]

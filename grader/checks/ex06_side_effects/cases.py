@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 from grader.checking import wrapped_tools as wrapped
+from grader.checking.findings import blaming
 from grader.checks import Case, Mistake, Scene, awkward
 from grader.checks.ex06_side_effects import mistakes as m
 from grader.checks.ex06_side_effects import scenarios
@@ -86,8 +88,8 @@ def one_after_another(pairs: list[Pair]) -> Case:
     return jobs(*steps, if_forgotten=m.KEY_ORDER)
 
 
-def with_result(call: WrapperCall, result: str) -> Job:
-    return [replace(call, gives=result)] * 2
+def repeats(call: WrapperCall, results: list[str], if_forgotten: Mistake | None) -> Case:
+    return jobs(*([replace(call, gives=it)] * 2 for it in results), if_forgotten=if_forgotten)
 
 
 ENDINGS = ["result", "defect", "power cut", "ToolError"]
@@ -106,23 +108,47 @@ INTERLUDES = {
 }
 """What comes between a request and its repeat, and the mistake if the request is then forgotten."""
 
+HISTORIES = [
+    *product(["result"], ["another defect", "inner call", "emptied", "later", "stacked"]),
+    *product(["defect"], list(INTERLUDES)[2:]),
+    *product(["power cut", "ToolError"], ["later", "restart", "another defect", "inner call"]),
+    *zip(ENDINGS, ["nothing"] * 4, [1, 2, 1, 7], strict=True),
+]
+"""The arguments of `history` that the examples leave to the sweep."""
+
+
+def changed_list(scene: Scene, ending: str) -> Case:
+    """The tool empties its list, however its call ends. An empty list makes another request."""
+    call = with_list(scene)
+    steps = [*_ended(scene, call, ending), call, replace(call, args={"stops": [], "to": []})]
+    blamed = blaming(m.KEY_MADE_LATE, "The tool emptied its list.")
+    return replace(case := jobs(steps), judge=blamed(case.judge))
+
+
+def with_list(scene: Scene) -> WrapperCall:
+    return replace(wrapped.new_call(scene), args={"stops": [scene.number()], "to": [{"via": [7]}]})
+
+
+def _ended(scene: Scene, call: WrapperCall, ending: str) -> Job:
+    errors = {"defect": RuntimeError, "ToolError": ToolError}
+    if ending in errors:
+        return [replace(call, gives=errors[ending](scene.phrase()))]
+    return [call, Event.POWER_CUT] if ending == "power cut" else [call]
+
 
 def history(
-    scene: Scene, ending: str, interlude: str, failures: int = 0, stored: bool = True
+    scene: Scene, ending: str, interlude: str, failures: int = 0, listed: bool = False
 ) -> Case:
     """A request fails a few times, has its `ending`, and after the `interlude` is repeated."""
-    call = wrapped.new_call(scene)
+    call = with_list(scene) if listed else wrapped.new_call(scene)
     other = wrapped.new_call(scene, call.name)
-    gives = {"defect": RuntimeError(scene.phrase()), "ToolError": ToolError(scene.phrase())}
     if interlude == "stacked":
         call = replace(call, through=scenarios.STACKED)
-    first = replace(call, gives=gives.get(ending, call.gives))
-    if interlude == "inner call" and ending != "power cut":
-        first = replace(first, meanwhile=other)
+    nested = interlude == "inner call" and ending != "power cut"
     between: dict[str, Job] = {
         "another result": [other],
-        "another ToolError": [replace(other, gives=gives["ToolError"])],
-        "another defect": [replace(other, gives=gives["defect"])],
+        "another ToolError": _ended(scene, other, "ToolError"),
+        "another defect": _ended(scene, other, "defect"),
         "inner call": [other],
         "second wrapper": [replace(call, through=scenarios.SECOND_WRAPPER)],
         "restart": [Event.RESTART],
@@ -130,10 +156,8 @@ def history(
         "emptied": [Event.EMPTIED],
         "later": [Event.LATER],
     }
-    steps: list[WrapperCall | Event] = [
-        replace(call, gives=ToolError(scene.phrase())) for _ in range(failures)
-    ]
-    steps += [first, Event.POWER_CUT] if ending == "power cut" else [first]
+    steps = [step for _ in range(failures) for step in _ended(scene, call, "ToolError")]
+    steps += _ended(scene, replace(call, meanwhile=other if nested else None), ending)
     steps += [*between.get(interlude, []), call]
     steps += [call] if interlude == "nothing" else []
-    return jobs(steps, if_forgotten=INTERLUDES[interlude], stored=stored)
+    return jobs(steps, if_forgotten=INTERLUDES[interlude], stored=True)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -12,7 +11,7 @@ from grader.checking.findings import blaming
 from grader.checks import Exercise, Scene, Student, Sweep, awkward, judge_cases
 from grader.checks.ex06_side_effects import cases, scenarios
 from grader.checks.ex06_side_effects import mistakes as m
-from grader.checks.ex06_side_effects.cases import history, jobs, keys, pair, with_result
+from grader.checks.ex06_side_effects.cases import history, jobs, keys, pair
 from grader.checks.ex06_side_effects.judge import JobJudge, judge_keys, key_in
 from grader.checks.ex06_side_effects.scenarios import Event, Job, as_new_process, play_job
 from grader.kit.errors import ToolError
@@ -99,10 +98,7 @@ class TestOnce:
     @pytest.mark.points(2)
     def test_repeat(self, student: Student, scene: Scene) -> None:
         """A finished request gets its first result again, and the tool is not run."""
-        call = wrapped.new_call(scene)
-        listed = [replace(call, args=args) for args in ({"stops": [7]}, {"to": [{"stops": [7]}]})]
-        emptying = jobs(*([each, each] for each in listed), if_forgotten=m.KEY_MADE_LATE)
-        judge_cases(student, [jobs([call] * 3), emptying])
+        judge_cases(student, [jobs([wrapped.new_call(scene)] * 3)])
 
     def test_requests_are_told_apart(self, student: Student, scene: Scene) -> None:
         """once tells requests apart by name and arguments, and remembers them all."""
@@ -118,12 +114,12 @@ class TestOnce:
     @pytest.mark.points(2)
     def test_ledger_outlives_the_attempt(self, student: Student, scene: Scene) -> None:
         """The ledger holds strings, and serves another wrapper or a new process."""
-        interludes = ["nothing", "another result", "second wrapper", "restart"]
-        judge_cases(student, [history(scene, "result", between) for between in interludes])
         done, cut_off = wrapped.new_call(scene), wrapped.new_call(scene)
         before: Job = [done, cut_off, Event.POWER_CUT]
+        interludes = ["nothing", "another result", "second wrapper", "restart"]
+        histories = [history(scene, "result", between) for between in interludes]
+        judge_cases(student, [*histories, jobs([*before, cut_off])])
         first = student.run(play_job, before)
-        judge_cases(student, [jobs([*before, cut_off])])
         student.restart()
         later = student.run(as_new_process, play_job, [cut_off, done], False, first.ledger)
         cause = m.LEDGER_NOT_USED if later.ledger.keys() == first.ledger.keys() else m.KEY_UNSTABLE
@@ -137,18 +133,15 @@ class TestOnce:
     def test_any_result(self, student: Student, scene: Scene) -> None:
         """Any string counts as a result, even an empty one."""
         call = wrapped.new_call(scene)
-        judge_cases(student, [jobs([call, call])])
         # The hardest results to store are those that look like the wrapper's own entries.
         outcomes = [call.gives, ToolError("No"), KeyError("No")]
-        played = [student.run(play_job, [replace(call, gives=it)]) for it in outcomes]
-        entries = [str(it) for job in played for it in (*job.midway.values(), *job.ledger.values())]
+        entries = student.run(scenarios.entries_for, [replace(call, gives=it) for it in outcomes])
         marks = sorted({*entries, *re.findall("[A-Za-z_]{4,}", " ".join(entries))})
         others = [*awkward.texts(scene), "a: b|c;d=e,f\0g", "started", "pending", "failed", "done:"]
-        results = {m.EMPTY_RESULT_FORGOTTEN: [""], m.RESULT_TAKEN_FOR_MARK: marks}
+        results = {None: [call.gives], m.EMPTY_RESULT_FORGOTTEN: [""]}
+        results[m.RESULT_TAKEN_FOR_MARK] = marks
         results[m.RESULT_JUDGED] = [*others, "The outcome is unknown."]
-        for mistake, texts in results.items():
-            repeats = [with_result(call, text) for text in texts]
-            judge_cases(student, [jobs(*repeats, if_forgotten=mistake)])
+        judge_cases(student, [cases.repeats(call, texts, why) for why, texts in results.items()])
 
     def test_tool_error(self, student: Student, scene: Scene) -> None:
         """A ToolError reaches the caller, and that request alone may be tried again."""
@@ -175,20 +168,17 @@ class TestOnce:
     @pytest.mark.points(2)
     def test_sweep(self, student: Student, scene: Scene, sweep: Sweep) -> None:
         """once keeps to its rules for any error, any likeness of requests and any history."""
-        call, crashed = wrapped.new_call(scene), wrapped.new_call(scene)
-        errors = [[replace(call, gives=error), call] for error in wrapped.any_errors(scene)]
+        sweep.each(cases.changed_list, ending=cases.ENDINGS)
+        call, crashed = cases.with_list(scene), wrapped.new_call(scene)
+        any_errors = [*wrapped.any_errors(scene), GeneratorExit(), BaseException()]
+        errors = [[replace(call, gives=error), call] for error in any_errors]
         repeats = [[replace(call, args=args)] * 2 for args in wrapped.awkward_args(scene)]
         doubt = replace(crashed, name=call.name, gives=RuntimeError(scene.phrase()))
         long_runs = jobs([call] * 7, [doubt] * 7, if_forgotten=m.RECORD_EXPIRES)
         busy = jobs([call, doubt, Event.BUSY, call, doubt], if_forgotten=m.RECORD_EXPIRES)
         judge_cases(student, [jobs(*errors, *repeats), long_runs, busy])
         pairs = cases.lookalikes(scene)
-        counts = student.run(scenarios.count_runs, pairs)
-        merged = [both for both, runs in zip(pairs, counts, strict=True) if runs != 2]
-        judge_cases(student, [cases.one_after_another(merged)])
-        sweep.all(history, ending=["result", "defect"], interlude=list(cases.INTERLUDES))
-        interludes = ["later", "restart", "another defect", "inner call"]
-        sweep.all(history, ending=["power cut", "ToolError"], interlude=interludes)
-        sweep.each(
-            partial(history, interlude="nothing"), ending=cases.ENDINGS, failures=[1, 2, 1, 7]
-        )
+        for both, runs in zip(pairs, student.run(scenarios.count_runs, pairs), strict=True):
+            if runs != 2:
+                judge_cases(student, [cases.one_after_another([both])])
+        judge_cases(student, [history(scene, *shape, listed=True) for shape in cases.HISTORIES])

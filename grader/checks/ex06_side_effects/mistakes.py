@@ -48,8 +48,8 @@ KEY_TOO_SHORT = Mistake(
 )
 KEY_MADE_LATE = Mistake(
     "key-from-changed-args",
-    "A request is forgotten if the tool changes a list that it is given",
-    "The retry comes with the list as it first was, and finds no finished entry for that.",
+    "The ledger loses track of a request if the tool changes a list that it is given",
+    "The retry comes with the list as it first was, and its entry does not say how the call ended.",
     "The tool emptied its list. Is the key made once, before the tool runs, or again afterwards?",
 )
 REQUEST_BLOCKED = Mistake(

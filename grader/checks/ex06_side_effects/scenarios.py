@@ -119,6 +119,12 @@ def play_jobs(code: Any, jobs: list[Job], stored: bool) -> list[Any]:
     return [(job.records, job.not_text) for job in played]
 
 
+def entries_for(code: Any, calls: list[WrapperCall]) -> list[str]:
+    """What the ledger holds during each call, and after it."""
+    played = [play_job(code, [call]) for call in calls]
+    return [str(it) for job in played for it in (*job.midway.values(), *job.ledger.values())]
+
+
 def count_runs(code: Any, pairs: list[tuple[Call, Call]]) -> list[int]:
     """How often a tool runs for each pair of calls. This is quicker than to record them."""
     counts: list[int] = []

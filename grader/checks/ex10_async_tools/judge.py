@@ -87,6 +87,9 @@ class Judge:
                 raise Failed(mistake, f"{self._call(run.at)} {_FAILURES[kind][1]}, and {ran}.")
             if not same(run.args, args := slow.call["args"]):
                 happened = f"In the arguments that the tool got, {difference(run.args, args)}."
+                if "**extra" in slow.parameters and "extra" in run.args.keys() - args.keys():
+                    nested = "The keywords for `**extra` arrived as one dict, under that name."
+                    raise Failed(loop.ARGS_CHANGED, f"{happened} {nested}")
                 raise Failed(why_other_args(run.args, args), happened)
             if (times := self.times_run[run.at]) > 1:
                 raise Failed(loop.TOOL_RUN_TWICE, f"{self._call(run.at)} ran {times} times.")

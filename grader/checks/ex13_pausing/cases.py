@@ -32,6 +32,13 @@ class PausingRun(ScriptWriter):
         self._script = [*self.script(replies, text or "", same_ids), answer]
         self._first = judge.due_run(self.scene, self._script, len(self._script))
 
+    def shift_ids(self, by: int) -> None:
+        """Every reply uses the ids of the one before it, moved on by so many places."""
+        self._same_ids = True
+        for number, reply in enumerate(self._script):
+            for at, call in enumerate(reply.tool_calls):
+                call["id"] = f"c{(at + number * by) % 3 + 1}"
+
     def pause(self) -> Call:
         """Other calls of the same tool do not pause."""
         return self.work(Pause(self.scene.phrase() if self._text is None else self._text))

@@ -133,6 +133,11 @@ class TestResume:
             run = PausingRun(loop, f"{before}, {paused}", same_ids=same_ids)
             return run.resumes(scene.phrase(), steps_left)
 
+        def recurring(_: Scene, paused: str, shift: int, before: str) -> Case:
+            run = PausingRun(loop, f"{before}, {paused}")
+            run.shift_ids(shift)
+            return run.resumes(scene.phrase())
+
         def values(_: Scene, answer: str, text: str | None, extra: dict[str, Any]) -> Case:
             return PausingRun(loop, "echo pause", text).resumes(answer, extra=extra)
 
@@ -141,6 +146,8 @@ class TestResume:
         sweep.pairs(
             place, paused=paused, before=BEFORE, steps_left=[2, 0, -1], same_ids=[False, True]
         )
+        paused = ["pause work work", "work pause pause", "work work pause, work"]
+        sweep.pairs(recurring, paused=paused, shift=[0, 1, 2], before=["work", "work fail work"])
         texts = loop_texts(scene)
         extras = [{}, {"provider_data": {"values": awkward.values(scene)}}, COLLIDING]
         sweep.each(values, answer=texts, text=[None, *shifted(texts, 2)[1:]], extra=extras)

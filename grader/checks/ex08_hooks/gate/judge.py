@@ -115,7 +115,22 @@ def _wrong_pending(pending: Any, due: list[Any], elsewhere: list[Any]) -> Failed
     picture = compare("`pending`", *([*map(quote, one)] or ["(empty)"] for one in (due, pending)))
     if any(entry in elsewhere and entry not in due for entry in pending):
         return Failed(m.GATES_SHARED, "`pending` has a request that another gate stopped.", picture)
-    return Failed(m.WRONG_PENDING, "After the last call, `pending` is wrong.", picture)
+    happened = f"After the last call, `pending` {_how_it_differs(pending, due)}."
+    return Failed(m.WRONG_PENDING, happened, picture)
+
+
+def _how_it_differs(pending: list[Any], due: list[Any]) -> str:
+    for entry in pending:
+        if not (isinstance(entry, list) and len(entry) == 2 and isinstance(entry[1], dict)):
+            return f"holds {quote(entry)}, which is not a pair of a name and its args"
+        if entry not in due:
+            return f"lists {quote(entry)}, though no such request is waiting for approval"
+        if pending.count(entry) > 1:
+            return f"lists {quote(entry)} more than once"
+    for entry in due:
+        if entry not in pending:
+            return f"lacks {quote(entry)}, which was stopped and has not been approved since"
+    return "does not have the oldest request first"
 
 
 def _written_out(calls: list[GateCall]) -> str:

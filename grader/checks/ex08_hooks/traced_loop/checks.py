@@ -8,6 +8,7 @@ from grader.checking.loop.loop import reply_of
 from grader.checking.loop.shared_checks import stuck
 from grader.checking.loop.sweeps import REPEATS, MakeCall, repeating, sweep_values
 from grader.checks import Case, Play, Scene, Student, Sweep, awkward, judge_cases
+from grader.checks.ex08_hooks.scenarios import STOPS
 from grader.checks.ex08_hooks.traced_loop.judge import TracedLoop
 from grader.checks.ex08_hooks.traced_loop.scenarios import NotToday
 from grader.kit.errors import ModelError, ToolError
@@ -98,8 +99,12 @@ class TracedLoopChecks:
         bugs = [kind(scene.phrase()) for kind in (TypeError, ValueError, TimeoutError, ModelError)]
         endings: list[Any] = [("answer", text) for text in (scene.phrase(), "", "LIMIT_REACHED")]
         endings += [("tool", what) for what in (scene.phrase(), redirect(scene), KeyError("item"))]
-        endings += [("tool", bug) for bug in (*bugs, *awkward.defects(scene)[-2:])]
-        endings += [("model", bug) for bug in (*bugs[:3], ToolError("Busy"), KeyboardInterrupt())]
+        stops = [kind() for kind in STOPS]
+        endings += [("tool", bug) for bug in (*bugs, *awkward.defects(scene)[-2:], *stops[1:])]
+        endings += [("model", bug) for bug in (*bugs[:3], ToolError("Busy"), *stops)]
         sweep.each(
-            build, ending=endings, steps=[0, 1, 0, 3], beside=[Scene.call, *failures(scene)[:2]]
+            build,
+            ending=endings,
+            steps=[0, 1, 0, 0, 3, 0, 0],
+            beside=[Scene.call, *failures(scene)[:2]],
         )

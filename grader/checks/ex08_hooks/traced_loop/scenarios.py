@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from grader.checks.ex08_hooks.scenarios import attempt_or_stop
 from grader.kit.hooks import Event, Redirect
-from grader.stage.attempt import Attempt, attempt
 from grader.stage.plain import plain
 from grader.stage.play import Props
 
@@ -26,7 +26,4 @@ def play_traced(code: Any, name: str, *setting: Any) -> dict[str, Any]:
         return len(sent) % 2 == 0  # which means nothing
 
     props.values["on_event"] = on_event
-    try:
-        return props.record(attempt(getattr(code, name), *props.arguments))
-    except KeyboardInterrupt as interrupt:
-        return props.record(Attempt(error=interrupt))
+    return props.record(attempt_or_stop(getattr(code, name), *props.arguments))

@@ -9,7 +9,7 @@ import pytest
 from grader.checking.loop.sweeps import loop_texts
 from grader.checks import Case, Scene, Student, Sweep, awkward, expect, judge_cases, quote
 from grader.checks.ex08_hooks import mistakes as m
-from grader.checks.ex08_hooks.scenarios import Args
+from grader.checks.ex08_hooks.scenarios import STOPS, Args
 from grader.checks.ex08_hooks.wrapper.judge import wrapper_case
 from grader.checks.ex08_hooks.wrapper.scenarios import FORBIDDEN, Behaviour, Setup, wrap_and_inspect
 from grader.kit.errors import ToolError
@@ -49,18 +49,18 @@ def calling(
     return Setup(scene.name(), calls, before, tool or Behaviour(scene.phrase()), after, **more)
 
 
-def raising(scene: Scene, error: Exception, who: str) -> Setup:
-    """`who` is the one to raise `error`."""
-    if who == "validate":
-        return calling(scene, BAD, refusal=error)
-    first = Behaviour({"before hook": error, "validate again": BAD}.get(who))
-    tool = Behaviour(error) if who == "tool" else None
-    after = [Behaviour(error if who == "after hook" else None), *idle()]
-    return calling(scene, before=[first, *idle()], after=after, tool=tool, refusal=error)
+def raising(scene: Scene, who: str, error: BaseException, changes: bool = False) -> Case:
+    """`who` is the one to raise `error`. With `changes`, it changes its args first."""
 
+    def acting(gives: Any) -> Behaviour:
+        return Behaviour(gives, changes_inside=changes and gives is not None)
 
-def with_error(scene: Scene, error: Exception, who: str) -> Case:
-    return wrapper_case(raising(scene, error, who))
+    before = [acting({"before hook": error, "validate again": BAD}.get(who)), *idle()]
+    tool = acting(error) if who == "tool" else None
+    after = [acting(error if who == "after hook" else None), *idle()]
+    args = BAD if who == "validate" else NESTED if changes else None
+    before = [] if who == "validate" else before
+    return wrapper_case(calling(scene, args, before, after, tool, refusal=error))
 
 
 def with_values(scene: Scene, args: Args, text: str) -> Case:
@@ -116,7 +116,7 @@ class WrapperChecks:
     def test_exceptions(self, student: Student, scene: Scene) -> None:
         """An exception from a hook or the tool ends the call, and reaches the caller."""
         errors = Redirect(scene.phrase(), scene.phrase()), TypeError(scene.phrase())
-        play(student, *(raising(scene, error, who) for error in errors for who in RAISERS[:3]))
+        judge_cases(student, [raising(scene, who, it) for it in errors for who in RAISERS[:3]])
 
     def test_arguments_are_left_alone(self, student: Student, scene: Scene) -> None:
         """Neither a hook nor the tool can change the caller's arguments."""
@@ -142,7 +142,8 @@ class WrapperChecks:
         args = [item(scene), *(dict(items[at::8]) for at in range(8))]
         sweep.each(with_values, args=args, text=loop_texts(scene))
         errors = [ToolError(scene.phrase()), ValueError("item"), KeyError("item"), TimeoutError()]
-        sweep.all(with_error, who=RAISERS, error=errors)
+        sweep.pairs(raising, who=RAISERS, error=errors, changes=[False, True])
+        sweep.each(raising, who=RAISERS[:4], error=[kind() for kind in STOPS])
         sweep.each(called_again, form=FORMS, args=[item(scene), {}, *[item(scene)] * 3, BAD])
         inside, text = Behaviour(changes_inside=True), Behaviour(scene.phrase())
         before = [[], [Behaviour(item(scene)), inside], [Behaviour({})], [inside]]

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from types import MethodType
 from typing import Any
 
-from grader.checks.ex08_hooks.scenarios import Args, change_inside
+from grader.checks.ex08_hooks.scenarios import Args, attempt_or_stop, change_inside
 from grader.kit.errors import ToolError
 from grader.kit.messages import Tool
-from grader.stage.attempt import attempt
 from grader.stage.plain import plain
 from grader.stage.planted import give
 
@@ -54,7 +53,9 @@ class Setup:
     before: Sequence[Behaviour]
     tool: Behaviour
     after: Sequence[Behaviour]
-    refusal: Exception = field(default_factory=lambda: ToolError(f"item may not be {FORBIDDEN}"))
+    refusal: BaseException = field(
+        default_factory=lambda: ToolError(f"item may not be {FORBIDDEN}")
+    )
     form: str = ""
 
     def hooks(self, when: str) -> list[tuple[str, Behaviour]]:
@@ -102,7 +103,7 @@ def call_wrapped(code: Any, setup: Setup) -> list[dict[str, Any]]:
         return [{"not_a_tool": wrapped}]
     calls = []
     for args in map(copy.deepcopy, setup.calls):
-        calls.append({"ending": attempt(wrapped, **args), "runs": runs[:], "args": args})
+        calls.append({"ending": attempt_or_stop(wrapped, **args), "runs": runs[:], "args": args})
         runs.clear()
     return calls
 

@@ -1,7 +1,9 @@
 """The checks of `to_anthropic` and `to_gemini`."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from grader.checks import Case, Scene, Student, Sweep, judge_cases
 from grader.checks.ex14_wire_formats.cases import Replies, awkward_values
 from grader.checks.ex14_wire_formats.writing.judge import writing_case
+from grader.checks.ex14_wire_formats.writing.pieces import read_turns
 from grader.kit.messages import Message
 
 _STEPS = [
@@ -26,6 +29,8 @@ _IDS = [
     *["a_0,a_1,a_2,a_3 a a", "call_0,call_1,call_5,call_6,call_7 a.b,call_0"],
 ]
 """A space stands between the ids of two replies, and a comma between those of one."""
+_IDS_TO_REPLACE = ["a,SPARE a", "a a SPARE", "a,SPARE a a", "SPARE a.b", "a.b SPARE"]
+"""The last id other than SPARE has to be replaced. Then SPARE is given the id that replaced it."""
 
 
 @dataclass
@@ -75,6 +80,21 @@ class Conversations:
     def with_ids(self, ids: str) -> list[Message]:
         replies = ids.split(" ")
         return self.of(*("call " * len(one.split(",")) for one in replies), ids=replies)
+
+    def play_made_up_ids(self) -> None:
+        """However the answer makes up an id, another call may have that id already."""
+        clashes = []
+
+        def judge(ids: str, case: Case, seen: dict[str, Any]) -> None:
+            case.judge(seen)
+            pieces = read_turns("anthropic", json.loads(seen["turns"]))
+            sent = [piece.id for piece in pieces if piece.kind == "call"]
+            clashes.append(ids.replace("SPARE", sent[-2 if ids.endswith("SPARE") else -1]))
+
+        cases = {ids: self.case(self.with_ids(ids)) for ids in _IDS_TO_REPLACE}
+        noting = [replace(case, judge=partial(judge, ids, case)) for ids, case in cases.items()]
+        judge_cases(self.student, noting)
+        self.play(*map(self.with_ids, clashes))
 
 
 class WritingChecks:
@@ -139,3 +159,4 @@ class WritingChecks:
         sweep.each(around_own, before=[1, 0], after=[0, 1])
         if provider == "anthropic":
             sweep.each(lambda scene, ids: talk(scene).case(talk(scene).with_ids(ids)), ids=_IDS)
+            talk(scene).play_made_up_ids()
