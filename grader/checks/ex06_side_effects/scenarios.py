@@ -3,6 +3,7 @@
 from collections import UserDict
 from collections.abc import Callable, Sequence
 from enum import Enum
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -93,7 +94,9 @@ def play_job(code: Any, steps: Job, stored: bool = False, entries: Any = ()) -> 
     for step in steps:
         match step:
             case WrapperCall():
-                records.append(recorder.make(step))
+                records.append(record := recorder.make(step))
+                if record.error is step.gives:  # its frames are slow to send, and are never shown
+                    record.error.__traceback__ = None
                 inner_ledger.clear()  # so that only the outer wrapper can stop a second run
             case Event.RESTART | Event.POWER_CUT:
                 ledger = dict(ledger if step is Event.RESTART else while_running)
@@ -103,14 +106,14 @@ def play_job(code: Any, steps: Job, stored: bool = False, entries: Any = ()) -> 
             case Event.LATER:
                 clock.move_on(YEAR)
             case Event.BUSY:
-                _keep_busy(code.once(calls[0].name, lambda other: "Done", ledger), ledger)
+                attempt(_keep_busy, code.once(calls[0].name, lambda other: "Done", ledger), ledger)
     return SimpleNamespace(records=records, not_text=not_text, ledger=ledger, midway=while_running)
 
 
 def _keep_busy(wrapper: Any, ledger: Any) -> None:
     for number in range(1030):
-        attempt(wrapper, other=number)
-        if number > 260 and len(ledger) < 100:  # a whole job in one entry is slow to fill
+        wrapper(other=number)
+        if number == 260 and len(ledger) < 100:  # a whole job in one entry is slow to fill
             return
 
 
@@ -133,11 +136,13 @@ def count_runs(code: Any, pairs: list[tuple[Call, Call]]) -> list[int]:
         counts[-1] += 1
         return "Done"
 
+    ledger: dict[str, str] = {}
+    wrapper_for = cache(lambda name: code.once(name, tool, ledger))
     for calls in pairs:
         counts.append(0)
-        ledger: dict[str, str] = {}
+        ledger.clear()
         for call in calls:
-            attempt(code.once(call["name"], tool, ledger), **call["args"])
+            attempt(wrapper_for(call["name"]), **call["args"])
     return counts
 
 

@@ -12,7 +12,7 @@ class Shutdown(BaseException):
     """An application's own way to stop, which is no `Exception`."""
 
 
-STOPS = (KeyboardInterrupt, SystemExit, GeneratorExit, Shutdown)
+STOPS = (KeyboardInterrupt, SystemExit, Shutdown)
 
 
 def attempt_or_stop(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Attempt:

@@ -8,7 +8,7 @@ import pytest
 
 from grader.checks import Case, Scene, Student, Sweep, awkward, judge_cases
 from grader.checks.ex08_hooks.gate.judge import gate_case
-from grader.checks.ex08_hooks.gate.scenarios import GateCall
+from grader.checks.ex08_hooks.gate.scenarios import GateCall, try_pairs
 from grader.checks.ex08_hooks.scenarios import Args, change_inside
 
 _USUAL_ARGS = ({"item": 2}, {"item": 3}, {"item": 1})  # in an order that no sort keeps
@@ -37,7 +37,7 @@ def calls_of(scene: Scene, outline: str, *args: Args, names: Any = None) -> list
 
 
 def told_apart(scene: Scene, pair: tuple[Args, Args], names: Any = None) -> Case:
-    return gate_case(calls_of(scene, "a b A b", *pair, names=names))
+    return gate_case(calls_of(scene, "a b A b a", *pair, names=names))
 
 
 def in_any_order(scene: Scene, **words: str) -> Case:
@@ -99,9 +99,12 @@ class GateChecks:
         play(student, calls_of(scene, "A a2 b c2 B2 a c"), with_pending=True)
 
     @pytest.mark.points(2)
-    def test_sweep(self, sweep: Sweep, scene: Scene) -> None:
+    def test_sweep(self, student: Student, sweep: Sweep, scene: Scene) -> None:
         """The gate keeps every rule with other requests, in other orders, and with many."""
-        sweep.each(told_apart, pair=awkward.near_args(scene) + REORDERED)
+        pairs = awkward.near_args(scene)
+        outlines = zip(pairs, student.run(try_pairs, scene.name(), pairs), strict=True)
+        doubtful = [pair for pair, outline in outlines if outline != "!0 !01 1 !1 1"]
+        sweep.each(told_apart, pair=doubtful + REORDERED)
         sweep.each(told_apart, pair=[(dict.fromkeys(awkward.NAMES, 1),) * 2], names=NEAR_NAMES)
         words = ["", "a b", "A", "B a"]
         sweep.pairs(in_any_order, **{f"calls_{n}": words for n in range(5)})

@@ -47,6 +47,30 @@ def call_gates(code: Any, calls: list[GateCall]) -> list[Any]:
     return seen
 
 
+def try_pairs(code: Any, name: str, pairs: list[tuple[Args, Args]]) -> list[str]:
+    """Checks both args of each pair, approves the first, and checks the second and the first.
+
+    Each call leaves a word, which is quicker to send than a record: "!" for a Redirect that names
+    the tool, "?" for any other error or value, and the place in the pair of each pending request.
+    """
+
+    def call(method: str, at: int) -> str:
+        ending = attempt(getattr(gate, method), name, pickle.loads(pickle.dumps(pair[at])))
+        stopped = isinstance(ending.error, Redirect) and name in str(ending.error.reason)
+        mark = "!" if stopped else "?" * bool(ending.error or ending.value is not None)
+        return mark + "".join(str(pair.index(args)) for _, args in gate.pending)
+
+    def outline() -> str:
+        calls = [("check", 0), ("check", 1), ("approve", 0), ("check", 1), ("check", 0)]
+        return " ".join(call(*one) for one in calls)
+
+    seen = []
+    for pair in pairs:  # noqa: B007 (`call` reads it)
+        gate = code.ApprovalGate()
+        seen.append(attempt(outline).value)
+    return seen
+
+
 def _pending(gate: Any) -> str:
     """As JSON, which is quicker to send."""
     return _ENCODER.encode(getattr(gate, "pending", None))

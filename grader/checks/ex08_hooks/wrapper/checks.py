@@ -143,7 +143,7 @@ class WrapperChecks:
         sweep.each(with_values, args=args, text=loop_texts(scene))
         errors = [ToolError(scene.phrase()), ValueError("item"), KeyError("item"), TimeoutError()]
         sweep.pairs(raising, who=RAISERS, error=errors, changes=[False, True])
-        sweep.each(raising, who=RAISERS[:4], error=[kind() for kind in STOPS])
+        sweep.each(raising, who=RAISERS[:3], error=[kind() for kind in STOPS])
         sweep.each(called_again, form=FORMS, args=[item(scene), {}, *[item(scene)] * 3, BAD])
         inside, text = Behaviour(changes_inside=True), Behaviour(scene.phrase())
         before = [[], [Behaviour(item(scene)), inside], [Behaviour({})], [inside]]

@@ -38,18 +38,18 @@ class DueCall:
 
 def due_call(setup: Setup, sent: Args) -> DueCall:
     runs: list[HookRun] = []
-    args, result, free = copy.deepcopy(sent), setup.tool.gives, False
+    args, result, free = sent, setup.tool.gives, False
     for who, behaviour in _in_order(setup):
         if args.get("item") == FORBIDDEN:
             return DueCall(runs, setup.refusal, "`validate`")
         given = {"before": [setup.name, args], "after": [setup.name, args, result]}
-        values = copy.deepcopy(given.get(who.split()[0], [args]))
-        runs.append(HookRun(who, values, args_free=free))
+        runs.append(HookRun(who, given.get(who.split()[0], [args]), args_free=free))
         if isinstance(behaviour.gives, BaseException):
             return DueCall(runs, behaviour.gives, who)
         if who.startswith("before"):
-            behaviour.edit(args)
-            args = args if behaviour.gives is None else copy.deepcopy(behaviour.gives)
+            if behaviour.changes_inside or behaviour.overwrites_with is not None:
+                behaviour.edit(args := copy.deepcopy(args))
+            args = args if behaviour.gives is None else behaviour.gives
         else:
             free |= behaviour.changes_inside
             result = result if behaviour.gives is None else behaviour.gives

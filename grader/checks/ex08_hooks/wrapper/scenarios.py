@@ -10,8 +10,8 @@ from typing import Any
 from grader.checks.ex08_hooks.scenarios import Args, attempt_or_stop, change_inside
 from grader.kit.errors import ToolError
 from grader.kit.messages import Tool
-from grader.stage.plain import plain
-from grader.stage.planted import give
+from grader.stage.plain import AlreadyPlain, plain
+from grader.stage.planted import give, label_if_planted
 
 FORBIDDEN = -1
 """`validate` refuses arguments whose `item` is this."""
@@ -103,7 +103,10 @@ def call_wrapped(code: Any, setup: Setup) -> list[dict[str, Any]]:
         return [{"not_a_tool": wrapped}]
     calls = []
     for args in map(copy.deepcopy, setup.calls):
-        calls.append({"ending": attempt_or_stop(wrapped, **args), "runs": runs[:], "args": args})
+        ending = attempt_or_stop(wrapped, **args)
+        if label_if_planted(ending.error):  # its frames are slow to send, and are never shown
+            ending.error.__traceback__ = None
+        calls.append({"ending": ending, "runs": AlreadyPlain(runs), "args": args})
         runs.clear()
     return calls
 
