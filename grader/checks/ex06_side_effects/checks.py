@@ -13,7 +13,7 @@ from grader.checks.ex06_side_effects import cases, scenarios
 from grader.checks.ex06_side_effects import mistakes as m
 from grader.checks.ex06_side_effects.cases import history, jobs, keys, pair
 from grader.checks.ex06_side_effects.judge import JobJudge, judge_keys, key_in
-from grader.checks.ex06_side_effects.scenarios import Event, Job, as_new_process, play_job
+from grader.checks.ex06_side_effects.scenarios import Event, Job, as_new_process, key_and_job
 from grader.kit.errors import ToolError
 from grader.kit.messages import Call
 
@@ -51,13 +51,14 @@ def _find_shared_key(student: Student) -> cases.Pair | None:
 
 class TestRequestKey:
     def test_stable(self, student: Student, scene: Scene) -> None:
-        """request_key gives one request the same string every time, even in a new process."""
+        """request_key gives one request the same string every time, whatever the date."""
         call, other = scene.call(), scene.call()
         first, second, again = student.run(scenarios.make_keys, [call, other, call])
         judge_keys([call, call, call, other], [first, again, first, second], m.KEY_UNSTABLE)
-        student.restart()
         _, later = student.run(as_new_process, scenarios.make_keys, [other, call], True)
-        with blaming(m.KEY_UNSTABLE, "The second call came a year later, in a new process."):
+        with blaming(
+            m.KEY_UNSTABLE, "The second call came a year later, and `hash()` had changed."
+        ):
             judge_keys([call, call], [first, later], m.KEY_UNSTABLE)
 
     @pytest.mark.points(2)
@@ -113,15 +114,20 @@ class TestOnce:
 
     @pytest.mark.points(2)
     def test_ledger_outlives_the_attempt(self, student: Student, scene: Scene) -> None:
-        """The ledger holds strings, and serves another wrapper or a new process."""
+        """The ledger holds strings, and it and the keys serve another wrapper or a new process."""
         done, cut_off = wrapped.new_call(scene), wrapped.new_call(scene)
         before: Job = [done, cut_off, Event.POWER_CUT]
         interludes = ["nothing", "another result", "second wrapper", "restart"]
         histories = [history(scene, "result", between) for between in interludes]
         judge_cases(student, [*histories, jobs([*before, cut_off])])
-        first = student.run(play_job, before)
+        call = scene.call()
+        key, first = student.run(key_and_job, call, before)
         student.restart()
-        later = student.run(as_new_process, play_job, [cut_off, done], False, first.ledger)
+        new_key, later = student.run(
+            as_new_process, key_and_job, call, [cut_off, done], first.ledger
+        )
+        with blaming(m.KEY_UNSTABLE, "The second call came in a new process."):
+            judge_keys([call, call], [key, new_key], m.KEY_UNSTABLE)
         cause = m.LEDGER_NOT_USED if later.ledger.keys() == first.ledger.keys() else m.KEY_UNSTABLE
         JobJudge(cause).judge([*before, cut_off, done], first.records + later.records)
 
@@ -157,7 +163,7 @@ class TestOnce:
     def test_power_cut(self, student: Student, scene: Scene) -> None:
         """If the process dies while the tool runs, the next attempt refuses that request."""
         call = wrapped.new_call(scene)
-        is_recorded = student.run(play_job, [call]).midway
+        is_recorded = student.run(scenarios.play_job, [call]).midway
         cause = m.DOUBT_RETRIED if is_recorded else m.RECORDED_TOO_LATE
         judge_cases(student, [jobs([call, Event.POWER_CUT, call, call], if_forgotten=cause)])
 

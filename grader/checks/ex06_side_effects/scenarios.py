@@ -122,6 +122,10 @@ def play_jobs(code: Any, jobs: list[Job], stored: bool) -> list[Any]:
     return [(job.records, job.not_text) for job in played]
 
 
+def key_and_job(code: Any, call: Call, steps: Job, entries: Any = ()) -> tuple[Any, Any]:
+    return make_keys(code, [call])[0], play_job(code, steps, entries=entries)
+
+
 def entries_for(code: Any, calls: list[WrapperCall]) -> list[str]:
     """What the ledger holds during each call, and after it."""
     played = [play_job(code, [call]) for call in calls]

@@ -27,7 +27,7 @@ def calls_of(scene: Scene, outline: str, *args: Args, names: Any = None) -> list
 
     After `a*` the args are changed in place, and `a2` goes to a second gate.
     """
-    name = f"{scene.name()}_{scene.number()}"
+    name = f"pay_{scene.number()}"
     calls = []
     for word in outline.split():
         at, method = "abc".index(word[0].lower()), "approve" if word[0].isupper() else "check"

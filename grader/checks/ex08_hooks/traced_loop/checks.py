@@ -87,7 +87,7 @@ class TracedLoopChecks:
             who, what = ending
             if who == "model":
                 return loop.on(scene).model_crash(script, what)
-            end = reply_of(beside(scene), scene.call(gives=what), beside(scene))
+            end = reply_of(scene.call(gives=what), beside(scene))
             end = ModelReply(what) if who == "answer" else end
             return loop.on(scene).case([*script, end, scene.answer], max_steps=steps + 1)
 
@@ -105,6 +105,6 @@ class TracedLoopChecks:
         sweep.each(
             build,
             ending=endings,
-            steps=[0, 1, 0, 0, 3, 0, 0],
+            steps=[0, 1, 0, 0, 3, 0, 0, 0],
             beside=[Scene.call, *failures(scene)[:2]],
         )

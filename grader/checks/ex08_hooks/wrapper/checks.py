@@ -46,7 +46,8 @@ def calling(
     **more: Any,
 ) -> Setup:
     calls = [item(scene) if args is None else args]
-    return Setup(scene.name(), calls, before, tool or Behaviour(scene.phrase()), after, **more)
+    name = f"send_{scene.number()}"
+    return Setup(name, calls, before, tool or Behaviour(scene.phrase()), after, **more)
 
 
 def raising(scene: Scene, who: str, error: BaseException, changes: bool = False) -> Case:
@@ -141,9 +142,10 @@ class WrapperChecks:
         items = list(zip(NAMES, itertools.cycle(awkward.values(scene))))
         args = [item(scene), *(dict(items[at::8]) for at in range(8))]
         sweep.each(with_values, args=args, text=loop_texts(scene))
-        errors = [ToolError(scene.phrase()), ValueError("item"), KeyError("item"), TimeoutError()]
+        errors = [ToolError(scene.phrase()), ValueError("item"), KeyError("item")]
         sweep.pairs(raising, who=RAISERS, error=errors, changes=[False, True])
-        sweep.each(raising, who=RAISERS[:3], error=[kind() for kind in STOPS])
+        others = [kind() for kind in (*STOPS, TimeoutError)]
+        sweep.each(raising, who=["tool", "before hook", "after hook"], error=others)
         sweep.each(called_again, form=FORMS, args=[item(scene), {}, *[item(scene)] * 3, BAD])
         inside, text = Behaviour(changes_inside=True), Behaviour(scene.phrase())
         before = [[], [Behaviour(item(scene)), inside], [Behaviour({})], [inside]]
