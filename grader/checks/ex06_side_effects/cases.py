@@ -112,9 +112,8 @@ HISTORIES = [
     *product(["result"], ["another defect", "inner call", "emptied", "later", "stacked"]),
     *product(["defect"], list(INTERLUDES)[2:]),
     *product(["power cut", "ToolError"], ["later", "restart", "another defect", "inner call"]),
-    *zip(ENDINGS, ["nothing"] * 4, [1, 2, 1, 7], strict=True),
 ]
-"""The arguments of `history` that the examples leave to the sweep."""
+"""The endings and interludes that the examples leave to the sweep."""
 
 
 def changed_list(scene: Scene, ending: str) -> Case:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -99,7 +100,8 @@ class TestOnce:
     @pytest.mark.points(2)
     def test_repeat(self, student: Student, scene: Scene) -> None:
         """A finished request gets its first result again, and the tool is not run."""
-        judge_cases(student, [jobs([wrapped.new_call(scene)] * 3)])
+        emptying = jobs([cases.with_list(scene)] * 2, if_forgotten=m.KEY_MADE_LATE)
+        judge_cases(student, [jobs([wrapped.new_call(scene)] * 3), emptying])
 
     def test_requests_are_told_apart(self, student: Student, scene: Scene) -> None:
         """once tells requests apart by name and arguments, and remembers them all."""
@@ -175,7 +177,7 @@ class TestOnce:
     def test_sweep(self, student: Student, scene: Scene, sweep: Sweep) -> None:
         """once keeps to its rules for any error, any likeness of requests and any history."""
         sweep.each(cases.changed_list, ending=cases.ENDINGS)
-        call, crashed = cases.with_list(scene), wrapped.new_call(scene)
+        call, crashed = wrapped.new_call(scene), wrapped.new_call(scene)
         any_errors = [*wrapped.any_errors(scene), GeneratorExit(), BaseException()]
         errors = [[replace(call, gives=error), call] for error in any_errors]
         repeats = [[replace(call, args=args)] * 2 for args in wrapped.awkward_args(scene)]
@@ -187,4 +189,8 @@ class TestOnce:
         for both, runs in zip(pairs, student.run(scenarios.count_runs, pairs), strict=True):
             if runs != 2:
                 judge_cases(student, [cases.one_after_another([both])])
-        judge_cases(student, [history(scene, *shape, listed=True) for shape in cases.HISTORIES])
+        histories = [history(scene, end, between, listed=True) for end, between in cases.HISTORIES]
+        judge_cases(student, histories)
+        sweep.each(
+            partial(history, interlude="nothing"), ending=cases.ENDINGS, failures=[1, 2, 1, 7]
+        )

@@ -87,7 +87,7 @@ class TracedLoopChecks:
             who, what = ending
             if who == "model":
                 return loop.on(scene).model_crash(script, what)
-            end = reply_of(scene.call(gives=what), beside(scene))
+            end = reply_of(beside(scene), scene.call(gives=what), beside(scene))
             end = ModelReply(what) if who == "answer" else end
             return loop.on(scene).case([*script, end, scene.answer], max_steps=steps + 1)
 

@@ -59,7 +59,7 @@ def raising(scene: Scene, who: str, error: BaseException, changes: bool = False)
     before = [acting({"before hook": error, "validate again": BAD}.get(who)), *idle()]
     tool = acting(error) if who == "tool" else None
     after = [acting(error if who == "after hook" else None), *idle()]
-    args = BAD if who == "validate" else NESTED if changes else None
+    args = BAD if who == "validate" else NESTED | item(scene) if changes else None
     before = [] if who == "validate" else before
     return wrapper_case(calling(scene, args, before, after, tool, refusal=error))
 
