@@ -10,6 +10,9 @@ from tests.support import submission, using_grader
 
 KEEPS_STATE = {
     "tasks": edit(LOOP, START, START + "    messages = kept.setdefault(task, messages)\n"),
+    "names": edit(
+        LOOP, 'tools[call["name"]]', 'kept.setdefault(call["name"], tools[call["name"]])'
+    ),
     "ids": edit(LOOP, ADD, '            result = kept.setdefault(call["id"], result)\n' + ADD),
 }
 

@@ -1,10 +1,9 @@
-"""Adds to a finding on its way out: a picture, its occasion, or a cause that is known."""
+"""Adds to a finding on its way out: a picture, or a cause that is known."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from grader.engine.exercise import Failed, Mistake
-from grader.engine.general_mistakes import CRASH
 from grader.report.data import Comparison
 
 
@@ -25,15 +24,4 @@ def blaming(mistake: Mistake, context: str) -> Iterator[None]:
         yield
     except Failed as failed:
         failed.mistake, failed.happened = mistake, f"{context} {failed.happened}"
-        raise
-
-
-@contextmanager
-def crash_about(occasion: str) -> Iterator[None]:
-    """Say what the student's code was asked to do, if it crashes."""
-    try:
-        yield
-    except Failed as failure:
-        if failure.mistake is CRASH:
-            failure.happened = f"{occasion}. {failure.happened}"
         raise

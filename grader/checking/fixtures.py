@@ -18,10 +18,11 @@ class Grading:
     student: Student
     seed: int
     numbers: set[int] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)
     earlier: EarlierRuns = field(default_factory=EarlierRuns)
 
     def scene(self, name: str) -> Scene:
-        return Scene(f"{self.seed} {name}", self.numbers)
+        return Scene(f"{self.seed} {name}", self.numbers, self.names)
 
 
 GRADING = pytest.StashKey[Grading]()

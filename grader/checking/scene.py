@@ -40,22 +40,23 @@ class Request:
 
 
 class Scene:
-    """`taken` holds the numbers of one submission's earlier scenes.
+    """`taken` and `names` hold the numbers and the tools' names of one submission's earlier scenes.
 
     Code that keeps values from run to run would score by luck if they could come up twice.
     """
 
-    def __init__(self, seed: str, taken: set[int]) -> None:
+    def __init__(self, seed: str, taken: set[int], names: set[str] | None = None) -> None:
         self.random = random.Random(seed)
         self.signatures: dict[str, str] = {}
         """The parameters of each tool, by its name."""
         self._requests: dict[int, Request] = {}
         self._own: set[int] = set()
         self._taken = taken
+        self._names = set() if names is None else names
 
     def fresh(self) -> "Scene":
         """A scene with none of this one's tools and calls, and other values."""
-        return Scene(str(self.random.random()), self._taken)
+        return Scene(str(self.random.random()), self._taken, self._names)
 
     def number(self) -> int:
         """Four digits that have not been used before."""
@@ -76,8 +77,12 @@ class Scene:
         return f"{thing.capitalize()} {self.number()} at {place}"
 
     def name(self) -> str:
-        """A unique name for a tool, such as `weigh_crate`."""
-        return self._names.pop() if self._names else f"tool_{self.number()}"
+        """A name for a tool that has not been used before, such as `weigh_crate`."""
+        name = f"{self.random.choice(_VERBS)}_{self.random.choice(_THINGS)}"
+        number = self.number()  # drawn either way, so that the scene's other values stay
+        name = f"{name}_{number}" if name in self._names else name
+        self._names.add(name)
+        return name
 
     def call_id(self) -> str:
         return f"c{self.number()}"
@@ -142,10 +147,6 @@ class Scene:
     def _keep(self, request: Request) -> Call:
         self._requests[id(request.call)] = request
         return request.call
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return self.random.sample([f"{verb}_{thing}" for verb in _VERBS for thing in _THINGS], 16)
 
     @cached_property
     def _usual_tools(self) -> list[str]:

@@ -28,12 +28,6 @@ def varied_calls(scene: Scene) -> list[Call]:
     ]
 
 
-def odd_results(scene: Scene) -> list[str]:
-    """Results that must arrive as they are."""
-    long = " ".join([scene.phrase()] * 300)
-    return [f"  {scene.phrase()}  ", "", f"Error {scene.number()} was mended", long]
-
-
 def long_reason(scene: Scene) -> str:
     """An error's message that is lost in part if it is clipped, or cut to one of its lines."""
     return "\n".join(scene.phrase() for _ in range(50))
