@@ -34,6 +34,7 @@ def run(
 ) -> Timing:
     """Run a command, which must succeed and print `says`."""
     environment = {**os.environ, "PYTHONPATH": str(ROOT), UNATTENDED: "1", **extra}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     environment["PATH"] = f"{Path(str(command[0])).parent}{os.pathsep}{os.environ['PATH']}"
     peak = 0.0
     with tempfile.TemporaryFile("w+") as output:

@@ -83,7 +83,7 @@ def test_the_cleaner_ends_and_keeps_line_numbers(pieces):
 @quick
 @given(json_with(["role", "content", "fields", "lineage"]))
 def test_plain_data_reaches_the_checks_unchanged(value):
-    arrived = observe(json.loads(json.dumps(plain(value))))
+    arrived = observe(json.dumps(plain(value)))
     assert arrived == value
     assert list(strings_in(arrived)) == list(strings_in(value))
 

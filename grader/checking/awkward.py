@@ -26,7 +26,7 @@ LENGTHS = [1, 2, 3, 7, 12, 33]
 def long_text(scene: Scene, length: int) -> str:
     """Text of this length, in which no stretch is like another."""
     start = scene.number()
-    return " ".join(f"w{start + n}" for n in range(length // 5 + 1))[: length - 1] + "."
+    return f"w{' w'.join(map(str, range(start, start + length // 5 + 1)))}"[: length - 1] + "."
 
 
 def texts(scene: Scene) -> list[str]:

@@ -45,8 +45,10 @@ class Scene:
     Code that keeps values from run to run would score by luck if they could come up twice.
     """
 
-    def __init__(self, seed: str, taken: set[int], names: set[str] | None = None) -> None:
-        self.random = random.Random(seed)
+    def __init__(
+        self, seed: str | random.Random, taken: set[int], names: set[str] | None = None
+    ) -> None:
+        self.random = seed if isinstance(seed, random.Random) else random.Random(seed)
         self.signatures: dict[str, str] = {}
         """The parameters of each tool, by its name."""
         self._requests: dict[int, Request] = {}
@@ -56,7 +58,7 @@ class Scene:
 
     def fresh(self) -> "Scene":
         """A scene with none of this one's tools and calls, and other values."""
-        return Scene(str(self.random.random()), self._taken, self._names)
+        return Scene(self.random, self._taken, self._names)
 
     def number(self) -> int:
         """Four digits that have not been used before."""

@@ -6,6 +6,7 @@ command is killed, so there is one way to tidy up.
 
 import _thread
 import contextlib
+import gc
 import os
 import pickle
 import queue
@@ -104,6 +105,7 @@ def _serve(
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)
     if sys.argv[3]:
         keep_to(int(sys.argv[3]))
     main(*map(Path, sys.argv[1:3]))

@@ -5,12 +5,13 @@ import atexit
 import gc
 import io
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
 
 import grader
-from grader.cli import author, classroom, one_exercise, student, teaching
+from grader.cli import one_exercise
 from grader.course.course import UsageError
 from grader.engine.worker import GraderFault
 from grader.report.text import printable
@@ -54,6 +55,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
+    if argv and re.match(r"(exercise-)?[0-9]", argv[0]):  # the usual case needs no other command
+        return one_exercise.make_parser([]).parse_intermixed_args(argv)
+    from grader.cli import author, classroom, student, teaching
+
     parser = argparse.ArgumentParser(
         prog="grade",
         usage=_USAGE,

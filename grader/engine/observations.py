@@ -1,5 +1,6 @@
 """What a worker sent, as the checks see it. Nothing here trusts its shape."""
 
+import json
 from typing import Any
 
 from grader.kit.pictures import shorten
@@ -51,15 +52,14 @@ class Raised(Snapshot):
         return f"{self.type_name}: {shorten(self.message, 300)}".removesuffix(": ")
 
 
-def observe(value: Any) -> Any:
-    """Plain data, with a `Snapshot` wherever the worker had some other object."""
-    if type(value) is list:
-        return [item if type(item) is str else observe(item) for item in value]
-    if type(value) is not dict:
+def observe(text: str | bytearray) -> Any:
+    """A worker's JSON as plain data, with a `Snapshot` wherever it had some other object."""
+    return json.loads(text, object_hook=_observed)
+
+
+def _observed(value: dict[str, Any]) -> Any:
+    if TAG not in value or type(fields := value.get("fields")) is not dict:
         return value
-    if TAG not in value or type(value.get("fields")) is not dict:
-        return {key: item if type(item) is str else observe(item) for key, item in value.items()}
-    fields = {key: observe(item) for key, item in value["fields"].items()}
     return Raised(value, fields) if "lineage" in value else Snapshot(str(value[TAG]), fields)
 
 

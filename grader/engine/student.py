@@ -1,6 +1,7 @@
 """A student's code, as a check sees it: something to run scenarios on."""
 
 import base64
+import io
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -11,9 +12,9 @@ from grader.course.limits import Limits
 from grader.engine import general_mistakes as general
 from grader.engine.exercise import Exercise, Failed, Mistake
 from grader.engine.loading import Loaded
-from grader.engine.observations import Raised, observe
+from grader.engine.observations import Raised
 from grader.engine.processes import Launcher
-from grader.engine.worker import GraderFault, Lost, Worker
+from grader.engine.worker import MALFORMED, GraderFault, Lost, Worker
 from grader.submission.answers import may_define
 from grader.submission.cells import Submission
 
@@ -22,10 +23,24 @@ from grader.submission.cells import Submission
 _CELL_SHARES = (1, 0.15, 0.05)
 _LATER_CHECK_SHARE = 0.2
 _MOST_STOPS = 4
-_MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError)
 
 ScenarioCall = tuple[Callable[..., Any], Sequence[Any], dict[str, Any]]
 """A scenario, with its args and keywords."""
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """Spare cloudpickle its slow search, for a class that every worker can import."""
+        module = (value if isinstance(value, type) else type(value)).__module__
+        if module.startswith(("grader.kit", "grader.stage")) or module.endswith(".scenarios"):
+            return NotImplemented
+        return super().reducer_override(value)
+
+
+def _pickled(call: ScenarioCall) -> bytes:
+    buffer = io.BytesIO()
+    _Pickler(buffer).dump(call)
+    return buffer.getvalue()
 
 
 class Student:
@@ -85,7 +100,7 @@ class Student:
     def run_each(self, calls: Sequence[ScenarioCall]) -> Iterator[Any]:
         """As `run`, for several in one batch. Each has the time limits to itself."""
         try:
-            pickled = [base64.b64encode(cloudpickle.dumps(call)).decode() for call in calls]
+            pickled = [base64.b64encode(_pickled(call)).decode() for call in calls]
         except Exception as error:
             raise GraderFault(f"A scenario cannot be sent to the worker: {error}") from error
         for reply in list(self._replies_to(pickled)):  # all first, since a judge may run more
@@ -103,8 +118,8 @@ class Student:
                 raise self._obstacle(reply["unusable"])
             if "error" in reply:
                 raise general.crashed(Raised(reply["error"]), self._limits)
-            return observe(reply["value"])
-        except _MALFORMED:
+            return reply["value"]
+        except MALFORMED:
             raise general.lost(Lost("garbled"), self._limits, 0) from None
 
     @property
@@ -219,7 +234,7 @@ class Student:
             self.loaded = Loaded(
                 self.exercise, self._submission, self._cells, reply, self._fatal_cells
             )
-        except (Lost, *_MALFORMED) as error:
+        except (Lost, *MALFORMED) as error:
             self.restart()
             loss = error if isinstance(error, Lost) else Lost("garbled")
             self.clock_stopped |= loss.cause == "clock"

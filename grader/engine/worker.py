@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from grader.course.limits import Limits
 from grader.engine.confinement import Confinement
-from grader.engine.observations import read_frames
+from grader.engine.observations import observe, read_frames
 from grader.engine.processes import Launcher
 from grader.engine.stopwatch import LOOK_SECONDS, Stopwatch
 from grader.report.data import Frame
@@ -19,6 +19,9 @@ Cause = Literal["cpu", "clock", "sleep", "memory", "files", "exit", "garbled", "
 
 _LONGEST_REPLY = 32 * 2**20
 _START_SECONDS = 60
+
+MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError)
+"""What reading a reply can raise, if student code has made it up."""
 
 
 class GraderFault(Exception):
@@ -120,8 +123,8 @@ class Worker:
         line = self._unread[:end]
         del self._unread[: end + 1]
         try:
-            message = json.loads(line)
-        except (ValueError, RecursionError):
+            message = observe(line)
+        except MALFORMED:
             raise Lost("garbled") from None
         if not isinstance(message, dict) or message.get("ticket") != self._ticket:
             raise Lost("garbled")

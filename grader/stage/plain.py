@@ -4,10 +4,11 @@ A subclass counts as its base type, so an `__eq__` that always agrees gains noth
 object becomes a dict under `TAG`, which the grader reads as a `Snapshot`.
 """
 
+import contextlib
 from collections import deque
 from collections.abc import Container, Iterable
 from enum import Enum
-from types import FunctionType, MappingProxyType, MethodType, ModuleType
+from types import FunctionType, MappingProxyType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 from grader.kit.model import ScriptedModel
@@ -18,8 +19,11 @@ TAG = "\0type"
 _DEEPEST = 40
 _MOST_VALUES = 200_000
 _MOST_CHARACTERS = 20_000_000
+_SIMPLE = (int, str, float)
 _SEQUENCES: tuple[Any, ...] = (list, tuple, deque, set, frozenset)
 _CLOSED = (type, ModuleType, FunctionType, MethodType, ScriptedModel)
+_known_slots: dict[int, tuple[type, list[tuple[str, Any]]]] = {}
+"""By id, since a student's class may not be hashable. Keeping the class keeps its id taken."""
 
 
 class TooLarge(BaseException):
@@ -52,12 +56,8 @@ class _Reader:
             return value
         if kind is AlreadyPlain:
             return value
-        if issubclass(kind, str):
-            return self._read_text(str.__str__(value))
-        if issubclass(kind, float):
-            return float.__float__(value)
-        if issubclass(kind, int):
-            return int.__int__(value) if int.bit_length(value) < 10_000 else _closed(kind)
+        if issubclass(kind, _SIMPLE):
+            return self._read_simple(value, kind)
         elsewhere = depth and (id(value) in self._open or id(value) in self._left_out)
         if elsewhere or depth > _DEEPEST:
             return _closed(kind)
@@ -66,6 +66,13 @@ class _Reader:
             return self._read_inside(value, kind, depth + 1)
         finally:
             self._open.discard(id(value))
+
+    def _read_simple(self, value: Any, kind: type) -> Any:
+        if issubclass(kind, int):
+            return int.__int__(value) if int.bit_length(value) < 10_000 else _closed(kind)
+        if issubclass(kind, str):
+            return self._read_text(str.__str__(value))
+        return float.__float__(value)
 
     def _read_text(self, text: str) -> str:
         self._characters += len(text)
@@ -80,8 +87,8 @@ class _Reader:
             return self._read_items(value.items(), depth)
         for base in _SEQUENCES:
             if issubclass(kind, base):
-                items = [item for item in base.__iter__(value) if id(item) not in self._left_out]
-                return [self.read(item, depth) for item in items]
+                items = list(base.__iter__(value))
+                return [self.read(item, depth) for item in items if id(item) not in self._left_out]
         if issubclass(kind, _CLOSED):
             return _closed(kind)
         fields = _fields(value, kind)
@@ -94,12 +101,21 @@ class _Reader:
         read = {}
         for key, item in list(items):
             name = key if type(key) is str else str(self.read(key, depth))
-            read[name] = self._read_text(item) if type(item) is str else self.read(item, depth)
+            is_short_text = type(item) is str and len(item) < 100  # most are, and need no reading
+            read[name] = item if is_short_text else self.read(item, depth)
         return read
 
 
 def _closed(kind: type) -> dict[str, Any]:
     return {TAG: kind.__name__, "fields": {}}
+
+
+def _slots(kind: type) -> list[tuple[str, Any]]:
+    if id(kind) not in _known_slots:
+        members = [member for base in kind.__mro__[:-1] for member in vars(base).items()]
+        slots = [(n, m) for n, m in members if type(m) is MemberDescriptorType and n[:2] != "__"]
+        _known_slots[id(kind)] = kind, slots
+    return _known_slots[id(kind)][1]
 
 
 def _fields(value: Any, kind: type) -> dict[str, Any]:
@@ -108,13 +124,9 @@ def _fields(value: Any, kind: type) -> dict[str, Any]:
     if issubclass(kind, Enum):
         return {"name": value.name, "value": value.value}
     fields = {}
-    for base in kind.__mro__[:-1]:
-        for name, member in vars(base).items():
-            if type(member).__name__ == "member_descriptor" and not name.startswith("__"):
-                try:
-                    fields[name] = member.__get__(value)
-                except AttributeError:  # a slot that was never filled
-                    continue
+    for name, slot in _slots(kind):
+        with contextlib.suppress(AttributeError):  # a slot that was never filled
+            fields[name] = slot.__get__(value)
     try:
         fields.update(object.__getattribute__(value, "__dict__"))
     except AttributeError:

@@ -70,7 +70,7 @@ def is_telling(text: str) -> bool:
 
 def changed_form(messages: Any, text: str) -> str | None:
     """A string that has the first or the last number of `text`, and so was made from it."""
-    numbers = re.findall(r"\w*\d{4}", text)
+    numbers = re.findall(r"\b\w*\d{4}", text)
     ends = numbers[:1] + numbers[-1:]
     return next((found for found in strings_in(messages) if any(n in found for n in ends)), None)
 

@@ -69,9 +69,7 @@ def due_pieces(provider: str, messages: list[Message]) -> list[Piece]:
 def _judge_written(provider: str, messages: list[Message], seen: dict[str, Any]) -> None:
     turns = json.loads(seen["turns"])
     if not isinstance(turns, list):
-        returned = (
-            f"`to_{provider}` returned {quote(observe(turns))}, which is not a list of turns."
-        )
+        returned = f"`to_{provider}` returned {quote(observe(seen['turns']))}, not a list of turns."
         raise Failed(m.WRONG_RETURN_VALUE, returned)
     if seen["again"] and (again := json.loads(seen["again"])) != turns:
         happened = (
