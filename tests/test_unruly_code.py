@@ -9,6 +9,8 @@ import psutil
 import pytest
 
 from grader.engine.confinement import PORTABLE
+from grader.engine.processes import _Spawned
+from grader.engine.stopwatch import LOOK_SECONDS
 from tests.answers import edit
 from tests.answers.loops import LOOP, START
 from tests.support import command, grade_cells
@@ -95,6 +97,26 @@ def test_a_wait_without_end_is_shown_with_its_line():
     waits = "import threading; threading.Event().wait()"
     found = grade_cells(starting_with(waits), check_seconds=1).diagnosis
     assert [(f.line, f.source) for f in found.frames] == [(3, waits)]
+
+
+def test_a_workers_last_words_count_when_its_end_is_seen_first(monkeypatch):
+    receive, held_back = _Spawned.receive, []
+
+    def receive_late(process, timeout):
+        if held_back:
+            return held_back.pop()
+        chunk = receive(process, timeout)
+        if b'"stuck"' not in (chunk or b""):
+            return chunk
+        held_back.append(chunk)
+        process._process.wait()
+        time.sleep(2 * LOOK_SECONDS)
+        return None
+
+    monkeypatch.setenv(PORTABLE, "1")
+    monkeypatch.setattr(_Spawned, "receive", receive_late)
+    source = starting_with("while max_steps == 0: time.sleep(1)")
+    assert "slept 100,000 times" in grade_cells("import time", source).diagnosis.happened
 
 
 def test_an_endless_loop_is_not_paid_for_in_full_by_every_check():

@@ -1,5 +1,6 @@
 """Measures what a worker uses. Time in which a busy machine keeps it from a core is not counted."""
 
+import contextlib
 import sys
 import time
 from typing import Literal
@@ -38,16 +39,19 @@ class Stopwatch:
         import psutil
 
         try:
-            family = [psutil.Process(self._pid)]
-            if sys.platform == "win32":  # a virtual environment's python.exe starts the real one
-                family += family[0].children(recursive=True)
-            status = family[0].status()
-            cpu = sum(sum(process.cpu_times()[:2]) for process in family)
-            memory = sum(process.memory_info().rss for process in family)
+            worker = psutil.Process(self._pid)
+            status = worker.status()
+            # On Windows, a virtual environment's python.exe starts the real one.
+            family = [worker, *(worker.children(recursive=True) if sys.platform == "win32" else [])]
         except psutil.Error:
             return "exit"
         if status == psutil.STATUS_ZOMBIE:
             return "exit"
+        cpu, memory = 0.0, 0
+        for process in family:
+            with contextlib.suppress(psutil.Error):  # it has just ended
+                cpu += sum(process.cpu_times()[:2])
+                memory += process.memory_info().rss
         # Only Linux tells a process that is in line for a core from one that sleeps.
         self._count(cpu, in_line=sys.platform == "linux" and status == psutil.STATUS_RUNNING)
         if memory > self._most_bytes:
@@ -58,7 +62,7 @@ class Stopwatch:
 
     def _count(self, cpu: float, in_line: bool) -> None:
         now = time.monotonic()
-        worked = 0 if self._last_cpu is None else cpu - self._last_cpu
+        worked = 0 if self._last_cpu is None else max(0, cpu - self._last_cpu)
         waited = 0 if worked or in_line else min(now - self._last_look, _MOST_WAIT_A_LOOK)
         self._last_look, self._last_cpu = now, cpu
         self._cpu_left -= worked

@@ -131,14 +131,15 @@ class Worker:
         return message
 
     def _last_words(self, cause: Cause) -> Lost:
-        """Ask a worker that is out of time where it is stuck."""
+        """Ask a worker that is out of time where it is stuck. One that has ended may have said."""
         if cause in ("cpu", "clock"):
             self._process.ask_where()
+        if cause in ("cpu", "clock", "exit"):
             with contextlib.suppress(Lost):
                 # An answer that has to pass through threads takes longer on a busy machine.
                 for _ in range(5 if self._launcher.forks else 15):
-                    if message := self._next_message():
-                        return _stuck(cause, message)
+                    if (message := self._next_message()) and "stuck" in message:
+                        return _stuck("sleep" if cause == "exit" else cause, message)
         return Lost(cause)
 
     def _wrote_too_much(self) -> Cause | None:
