@@ -45,8 +45,9 @@ class Server:
     token: str
 
     def ask(self, method, path):
-        options = {"params": {"token": self.token}, "timeout": 120, "trust_env": False}
-        return httpx.request(method, f"{self.url}/api/{path}", **options).raise_for_status().json()
+        patient = httpx.HTTPTransport(retries=8)  # Jupyter gives its address before it listens
+        with httpx.Client(transport=patient, params={"token": self.token}, timeout=120) as client:
+            return client.request(method, f"{self.url}/api/{path}").raise_for_status().json()
 
     def type_in_terminal(self, line):
         """What a new terminal shows, once `line` has run."""
@@ -76,7 +77,9 @@ def _own_settings(tmp_path, monkeypatch):
 def started(arguments, cwd):
     """A server whose output is redirected."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen([*arguments, *OPTIONS], cwd=cwd, text=True, **pipes) as process:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        arguments = [*arguments, *OPTIONS, f"--port={free.getsockname()[1]}"]
+    with subprocess.Popen(arguments, cwd=cwd, text=True, **pipes) as process:
         try:
             found = next(filter(None, map(ADDRESS.search, process.stdout)))
             server = Server(process, *found.groups())

@@ -72,7 +72,9 @@ def test_a_temporary_folder_that_is_gone_is_the_graders_fault(monkeypatch, tmp_p
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
     report = grade_cells(LOOP)
     assert report.status == "grader-error"
-    assert "No such file" in report.diagnosis.happened
+    assert (
+        "WinError 3" if sys.platform == "win32" else "No such file"
+    ) in report.diagnosis.happened
 
 
 def with_small_disk(folder, size, *arguments):
