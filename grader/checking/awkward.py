@@ -17,7 +17,6 @@ NAMES = [
 ]
 """Names of a user's own, which a format or a wrapper is likely to use too."""
 
-NUMBERS = [7, 0, -1, 0.5, 40.0, 1 / 3, 0.1 + 0.2, 1e-15, 2**53 + 1, -(10**30), 1e300]
 BLANKS = ["", " ", "\n\t"]
 LENGTHS = [1, 2, 3, 7, 12, 33]
 """For a run or a list: each is past a window or a cap that someone might choose."""

@@ -18,14 +18,14 @@ _SHORTEST_TELLING_TEXT = 12
 
 
 @dataclass(frozen=True)
-class Entry:
+class DueMessage:
     """A message that should be there. A result has its `request`."""
 
     message: Message
     request: Request | None = None
 
     @classmethod
-    def result(cls, request: Request) -> "Entry":
+    def result(cls, request: Request) -> "DueMessage":
         message: Message = {"role": "tool", "tool_call_id": request.call["id"]}
         if request.kind == "works":
             return cls({**message, "content": request.text}, request)
@@ -44,7 +44,7 @@ def conversation(scene: Scene, replies: Sequence[ModelReply] = ()) -> list[Messa
     """The scene's task, and then these replies with their results."""
     messages = [{"role": "user", "content": scene.task}]
     for reply in replies:
-        results = [Entry.result(scene.request(call)).message for call in reply.tool_calls]
+        results = [DueMessage.result(scene.request(call)).message for call in reply.tool_calls]
         messages += [reply.as_message(), *results]
     return messages
 
@@ -82,7 +82,7 @@ def is_course_format(message: Any) -> bool:
     return own_key.get(str(message.get("role"))) in message
 
 
-def format_fault(message: Any, entry: Entry) -> tuple[Mistake, str] | None:
+def format_fault(message: Any, entry: DueMessage) -> tuple[Mistake, str] | None:
     """How `message` departs from the course format, if it does."""
     wanted, request = entry.message, entry.request
     if not isinstance(message, dict):
@@ -134,7 +134,7 @@ class History:
     """The conversation as it should be. `judge` fails when a list of messages is not that."""
 
     def __init__(self, opening: Sequence[Message], any_shape: bool = False) -> None:
-        self._entries = [Entry(message) for message in opening]
+        self._entries = [DueMessage(message) for message in opening]
         self._any_shape = any_shape
         self._settled = 0  # entries that an earlier call was seen to hold
         self._last: list[Any] = []
@@ -142,7 +142,7 @@ class History:
 
     def add(self, reply: ModelReply, requests: Sequence[Request]) -> None:
         self._settled = len(self._entries)
-        self._entries += [Entry(reply.as_message()), *map(Entry.result, requests)]
+        self._entries += [DueMessage(reply.as_message()), *map(DueMessage.result, requests)]
 
     def judge(self, messages: list[Any], where: str) -> None:
         """`where` names the list, as in "the list sent on call 2"."""
@@ -289,7 +289,7 @@ class History:
             raise
 
 
-def _spelt_out(picture: Comparison, entry: Entry, message: Any) -> Comparison:
+def _spelt_out(picture: Comparison, entry: DueMessage, message: Any) -> Comparison:
     """The same picture, with the message that differs written as Python."""
     expected, actual, at = list(picture.expected), list(picture.actual), picture.differs_at
     expected[at], actual[at] = repr(entry.message), repr(message)

@@ -6,7 +6,7 @@ from functools import partial
 
 from grader.checking.loop import mistakes as m
 from grader.checking.loop.history import (
-    Entry,
+    DueMessage,
     History,
     changed_form,
     conversation,
@@ -53,7 +53,7 @@ def _judge_call(request: Request, run: Run) -> None:
     judge_tool_runs([request], run.tool_runs, sent_next=None if run.error else [])
     if run.error:
         raise crash_during([request], run.tool_runs, run.error)
-    entry, message, text = Entry.result(request), run.result, request.text
+    entry, message, text = DueMessage.result(request), run.result, request.text
     picture = compare("What run_tool_call returned", [quote(entry.message)], [quote(message)])
     if message in (None, text):
         returned = f"`run_tool_call` {run.did}, and not a tool message."

@@ -11,7 +11,7 @@ from grader.checks import Case, Mistake, Scene, awkward
 from grader.checks.ex06_side_effects import mistakes as m
 from grader.checks.ex06_side_effects import scenarios
 from grader.checks.ex06_side_effects.judge import judge_jobs, judge_keys
-from grader.checks.ex06_side_effects.scenarios import Event, Job
+from grader.checks.ex06_side_effects.scenarios import Job, JobEvent
 from grader.kit.errors import ToolError
 from grader.kit.messages import Call
 from grader.stage.wrapper_calls import WrapperCall
@@ -132,7 +132,7 @@ def _ended(scene: Scene, call: WrapperCall, ending: str) -> Job:
     errors = {"defect": RuntimeError, "ToolError": ToolError}
     if ending in errors:
         return [replace(call, gives=errors[ending](scene.phrase()))]
-    return [call, Event.POWER_CUT] if ending == "power cut" else [call]
+    return [call, JobEvent.POWER_CUT] if ending == "power cut" else [call]
 
 
 def history(
@@ -150,10 +150,10 @@ def history(
         "another defect": _ended(scene, other, "defect"),
         "inner call": [other],
         "second wrapper": [replace(call, through=scenarios.SECOND_WRAPPER)],
-        "restart": [Event.RESTART],
+        "restart": [JobEvent.RESTART],
         "other job": [replace(call, through=scenarios.OTHER_JOB, gives=other.gives)],
-        "emptied": [Event.EMPTIED],
-        "later": [Event.LATER],
+        "emptied": [JobEvent.EMPTIED],
+        "later": [JobEvent.LATER],
     }
     steps = [step for _ in range(failures) for step in _ended(scene, call, "ToolError")]
     steps += _ended(scene, replace(call, meanwhile=other if nested else None), ending)

@@ -14,7 +14,7 @@ from grader.checks.ex06_side_effects import cases, scenarios
 from grader.checks.ex06_side_effects import mistakes as m
 from grader.checks.ex06_side_effects.cases import history, jobs, keys, pair
 from grader.checks.ex06_side_effects.judge import JobJudge, judge_keys, key_in
-from grader.checks.ex06_side_effects.scenarios import Event, Job, as_new_process, key_and_job
+from grader.checks.ex06_side_effects.scenarios import Job, JobEvent, as_new_process, key_and_job
 from grader.kit.errors import ToolError
 from grader.kit.messages import Call
 
@@ -118,7 +118,7 @@ class TestOnce:
     def test_ledger_outlives_the_attempt(self, student: Student, scene: Scene) -> None:
         """The ledger holds strings, and it and the keys serve another wrapper or a new process."""
         done, cut_off = wrapped.new_call(scene), wrapped.new_call(scene)
-        before: Job = [done, cut_off, Event.POWER_CUT]
+        before: Job = [done, cut_off, JobEvent.POWER_CUT]
         interludes = ["nothing", "another result", "second wrapper", "restart"]
         histories = [history(scene, "result", between) for between in interludes]
         judge_cases(student, [*histories, jobs([*before, cut_off])])
@@ -167,7 +167,7 @@ class TestOnce:
         call = wrapped.new_call(scene)
         is_recorded = student.run(scenarios.play_job, [call]).midway
         cause = m.DOUBT_RETRIED if is_recorded else m.RECORDED_TOO_LATE
-        judge_cases(student, [jobs([call, Event.POWER_CUT, call, call], if_forgotten=cause)])
+        judge_cases(student, [jobs([call, JobEvent.POWER_CUT, call, call], if_forgotten=cause)])
 
     def test_signature(self, student: Student) -> None:
         """The wrapper has the tool's signature."""
@@ -183,7 +183,7 @@ class TestOnce:
         repeats = [[replace(call, args=args)] * 2 for args in wrapped.awkward_args(scene)]
         doubt = replace(crashed, name=call.name, gives=RuntimeError(scene.phrase()))
         long_runs = jobs([call] * 7, [doubt] * 7, if_forgotten=m.RECORD_EXPIRES)
-        busy = jobs([call, doubt, Event.BUSY, call, doubt], if_forgotten=m.RECORD_EXPIRES)
+        busy = jobs([call, doubt, JobEvent.BUSY, call, doubt], if_forgotten=m.RECORD_EXPIRES)
         judge_cases(student, [jobs(*errors, *repeats), long_runs, busy])
         pairs = cases.lookalikes(scene)
         for both, runs in zip(pairs, student.run(scenarios.count_runs, pairs), strict=True):

@@ -8,7 +8,7 @@ from grader.checking import wrapped_tools as wrapped
 from grader.checking.evidence import outcome_of, quote_call
 from grader.checks import Failed, Mistake, crashed, expect, quote, show
 from grader.checks.ex06_side_effects import mistakes as m
-from grader.checks.ex06_side_effects.scenarios import OTHER_JOB, STACKED, Event, Job
+from grader.checks.ex06_side_effects.scenarios import OTHER_JOB, STACKED, Job, JobEvent
 from grader.kit.errors import ToolError
 from grader.kit.messages import Call
 from grader.stage.wrapper_calls import WrapperCall
@@ -72,9 +72,9 @@ class JobJudge:
             try:
                 if isinstance(step, WrapperCall):
                     self._judge_call(step, next(remaining))
-                elif step is Event.POWER_CUT:
+                elif step is JobEvent.POWER_CUT:
                     self._cut_off.append(self._earlier[-1])
-                elif step is Event.EMPTIED:
+                elif step is JobEvent.EMPTIED:
                     self._last_run.clear()
                     self._cut_off.clear()
             except Failed as failure:
@@ -138,4 +138,4 @@ def judge_jobs(jobs: Sequence[Job], played: list[Any], if_forgotten: Mistake | N
 
 
 def write_steps(steps: Job) -> str:
-    return "\n".join(s.value if isinstance(s, Event) else wrapped.as_step(s) for s in steps)
+    return "\n".join(s.value if isinstance(s, JobEvent) else wrapped.as_step(s) for s in steps)

@@ -24,7 +24,7 @@ OTHER_JOB = "a wrapper on another ledger"
 STACKED = "a wrapper round a tool that `once` has wrapped for another ledger"
 
 
-class Event(Enum):
+class JobEvent(Enum):
     """What can happen between two calls."""
 
     RESTART = "New wrappers are made, on a copy of the ledger."
@@ -34,7 +34,7 @@ class Event(Enum):
     BUSY = "Hundreds of other requests are carried out."
 
 
-Job = Sequence[WrapperCall | Event]
+Job = Sequence[WrapperCall | JobEvent]
 
 
 class StoredLedger(UserDict[Any, Any]):
@@ -98,14 +98,14 @@ def play_job(code: Any, steps: Job, stored: bool = False, entries: Any = ()) -> 
                 if record.error is step.gives:  # its frames are slow to send, and are never shown
                     record.error.__traceback__ = None
                 inner_ledger.clear()  # so that only the outer wrapper can stop a second run
-            case Event.RESTART | Event.POWER_CUT:
-                ledger = dict(ledger if step is Event.RESTART else while_running)
+            case JobEvent.RESTART | JobEvent.POWER_CUT:
+                ledger = dict(ledger if step is JobEvent.RESTART else while_running)
                 make_wrappers()
-            case Event.EMPTIED:
+            case JobEvent.EMPTIED:
                 ledger.clear()
-            case Event.LATER:
+            case JobEvent.LATER:
                 clock.move_on(YEAR)
-            case Event.BUSY:
+            case JobEvent.BUSY:
                 attempt(_keep_busy, code.once(calls[0].name, lambda other: "Done", ledger), ledger)
     return SimpleNamespace(records=records, not_text=not_text, ledger=ledger, midway=while_running)
 

@@ -11,11 +11,6 @@ NAMES = [name for name in awkward.NAMES if name != "self"] + ["handler", "maxWei
 """For parameters. `self` is left out, since only a method has one."""
 
 
-def new_name(scene: Scene) -> str:
-    """A name that no other check has, so that shared state scores the same under every seed."""
-    return f"{scene.name()}_{scene.number()}"
-
-
 @dataclass(repr=False)
 class Instance:
     """A value that JSON cannot hold: as Python writes it, and as it is written in JSON."""

@@ -2,9 +2,9 @@
 
 from grader.checks import Exercise
 from grader.checks.ex08_hooks import mistakes as m
-from grader.checks.ex08_hooks.gate.checks import GateChecks
-from grader.checks.ex08_hooks.traced_loop.checks import TracedLoopChecks
-from grader.checks.ex08_hooks.wrapper.checks import WrapperChecks
+from grader.checks.ex08_hooks.gate import checks as gate
+from grader.checks.ex08_hooks.traced_loop import checks as traced_loop
+from grader.checks.ex08_hooks.wrapper import checks as wrapper
 
 EXERCISE = Exercise(
     title="Hooks and approval",
@@ -27,14 +27,6 @@ EXERCISE = Exercise(
     mistakes=m.PRECEDENCE,
 )
 
-
-class TestWrapper(WrapperChecks):
-    """Part 1: hooks round a tool."""
-
-
-class TestGate(GateChecks):
-    """Part 2: the gate."""
-
-
-class TestTracedLoop(TracedLoopChecks):
-    """Part 3: a loop that can be watched."""
+TestWrapper = wrapper.TestWrapper
+TestGate = gate.TestGate
+TestTracedLoop = traced_loop.TestTracedLoop

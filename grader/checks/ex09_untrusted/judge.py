@@ -21,12 +21,12 @@ class Refusal(Exception):
     culprit: str = ""
 
 
-Due = Refusal | str | None
+DueAnswer = Refusal | str | None
 """A refusal, or what is to be returned."""
 
 
 def texts_case(
-    function: str, dues: Mapping[str, Due], modules: Sequence[str] | None = None
+    function: str, dues: Mapping[str, DueAnswer], modules: Sequence[str] | None = None
 ) -> Case:
     def judge(answers: list[Any]) -> None:
         for (text, due), answer in zip(dues.items(), answers, strict=True):
@@ -39,7 +39,7 @@ def texts_case(
     return Case(submit, [function, list(dues), modules], judge)
 
 
-def _finding(due: Due, value: Any, reason: str, error: Any, was_run: bool) -> Failed | None:
+def _finding(due: DueAnswer, value: Any, reason: str, error: Any, was_run: bool) -> Failed | None:
     if was_run:
         return Failed(m.INPUT_RUN, "really called `set_flag()`.")
     if isinstance(due, Refusal):

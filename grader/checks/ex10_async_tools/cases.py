@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.checking.evidence import quote, quote_call
 from grader.checks import Case, Failed, Scene, awkward
-from grader.checks.ex10_async_tools.judge import Judge, judge_clips, marker_for
+from grader.checks.ex10_async_tools.judge import InvocationJudge, judge_clips, marker_for
 from grader.checks.ex10_async_tools.mistakes import STATE_SHARED
 from grader.checks.ex10_async_tools.scenarios import Form, Invocation, SlowCall, clip_at, observe
 from grader.kit.errors import ToolError
@@ -34,7 +34,7 @@ def case(*invocations: Invocation) -> Case:
     def judge(observed: list[Any]) -> None:
         for asked, seen in zip(invocations, observed, strict=True):
             try:
-                Judge(asked, seen).judge()
+                InvocationJudge(asked, seen).judge()
             except Failed as failed:
                 failed.given = _written(asked)
                 raise
@@ -143,7 +143,7 @@ def twice(scene: Scene, cap: int | None, first: Traits, form: Form, delay: float
     def judge(observed: list[Any]) -> None:
         case(runs[0]).judge(observed[:1])
         try:
-            Judge(runs[1], observed[1]).judge()
+            InvocationJudge(runs[1], observed[1]).judge()
         except Failed as failed:
             failed.mistake = STATE_SHARED
             failed.given = f"{_written(runs[0])}\n{delay} s after its start: {_written(runs[1])}"

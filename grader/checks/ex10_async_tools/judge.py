@@ -13,7 +13,7 @@ from grader.checking.loop import mistakes as loop
 from grader.checking.loop.tool_runs import ENDED_BY, why_other_args
 from grader.checks import Failed, Snapshot, compare, crashed, expect
 from grader.checks.ex10_async_tools import mistakes as m
-from grader.checks.ex10_async_tools.scenarios import Invocation, SlowCall, ToolRun, function_maker
+from grader.checks.ex10_async_tools.scenarios import Invocation, SlowCall, TimedRun, function_maker
 from grader.kit.errors import ToolError
 from grader.kit.pictures import count
 
@@ -41,7 +41,7 @@ def _signature(parameters: str) -> inspect.Signature:
     return inspect.signature(function_maker(parameters, True)(None))
 
 
-class Judge:
+class InvocationJudge:
     """Holds one invocation to the rules. It leaves open in which order the calls start."""
 
     def __init__(self, asked: Invocation, seen: Any) -> None:
@@ -49,7 +49,7 @@ class Judge:
         self.function = "`run_call`" if asked.max_parallel is None else "`run_calls`"
         self.kinds = [kind_of(slow, asked.timeout) for slow in asked.calls]
         self.failures = [at for at, kind in enumerate(self.kinds) if kind in _FAILURES]
-        self.runs = [ToolRun(**run.fields) for run in seen.runs]
+        self.runs = [TimedRun(**run.fields) for run in seen.runs]
         self.runs.sort(key=lambda run: (run.start, run.at))
         self.times_run = Counter(run.at for run in self.runs)
         self.instant = min(0.25, asked.timeout / 100)
@@ -94,7 +94,7 @@ class Judge:
             if (times := self.times_run[run.at]) > 1:
                 raise Failed(loop.TOOL_RUN_TWICE, f"{self._call(run.at)} ran {times} times.")
 
-    def _defect_comes_out(self, raised: list[ToolRun]) -> None:
+    def _defect_comes_out(self, raised: list[TimedRun]) -> None:
         first, error = min(raised, key=lambda run: run.end), self.seen.error
         defect = self.asked.calls[first.at].gives
         failed = f"At {first.end:g} s, {self._call(first.at)} raised {defect!r}."
@@ -125,7 +125,7 @@ class Judge:
                 raise Failed(m.TOOLS_LEFT_RUNNING, f"{event} {self._story(run)}")
         self._times_are_kept(until=when)
 
-    def _story(self, run: ToolRun) -> str:
+    def _story(self, run: TimedRun) -> str:
         fate = "was cancelled" if run.cancelled else "ran on to its end"
         return f"{self._call(run.at)} started at {run.start:g} s, and {fate} at {run.end:g} s."
 

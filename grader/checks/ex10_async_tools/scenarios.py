@@ -44,7 +44,7 @@ class Invocation:
 
 
 @dataclass
-class ToolRun:
+class TimedRun:
     """One run of a tool's body, for the call at the place `at`."""
 
     at: int
@@ -62,7 +62,7 @@ class Observed(Attempt):
     end: float | None = None
     is_tuple: bool = False
     calls_changed: bool = False
-    runs: list[ToolRun] = field(default_factory=list)
+    runs: list[TimedRun] = field(default_factory=list)
 
 
 async def observe(code: Any, *invocations: Invocation) -> list[Observed]:
@@ -110,21 +110,21 @@ async def observe_with_one_thread(code: Any, invocation: Invocation) -> list[Obs
     return await observe(code, invocation)
 
 
-def _tool(like: SlowCall, asked: Invocation, runs: list[ToolRun]) -> Tool:
+def _tool(like: SlowCall, asked: Invocation, runs: list[TimedRun]) -> Tool:
     import asyncio
 
     from grader.stage.fake_time import block, in_thread, now
 
     places = [at for at, slow in enumerate(asked.calls) if slow.tool == like.tool]
 
-    def begin(bound: dict[str, Any]) -> ToolRun:
+    def begin(bound: dict[str, Any]) -> TimedRun:
         args = {**bound.pop("extra", {}), **{k: v for k, v in bound.items() if v != "usual"}}
         at = next((at for at in places if asked.calls[at].call["args"] == args), places[0])
         places.append(places.pop(places.index(at)))  # identical calls take turns
-        runs.append(run := ToolRun(at, args, now() - asked.delay, in_thread()))
+        runs.append(run := TimedRun(at, args, now() - asked.delay, in_thread()))
         return run
 
-    def finish(run: ToolRun) -> Any:
+    def finish(run: TimedRun) -> Any:
         run.end = now() - asked.delay
         return give(asked.calls[run.at].gives)
 

@@ -13,8 +13,8 @@ from grader.checks.ex12_context_window import mistakes as m
 from grader.checks.ex12_context_window.conversations import Cuts, Messages, edited, written
 from grader.checks.ex12_context_window.judge import Shortening, Wrapper, line
 from grader.checks.ex12_context_window.scenarios import (
-    Invocation,
-    Outcome,
+    InvokeCall,
+    ReplyOrError,
     invoke_each,
     shorten_each,
 )
@@ -37,7 +37,7 @@ def half_points(cuts: Cuts) -> list[int]:
 
 
 def shortening(
-    scene: Scene, template: Messages, budgets: Budgets = cut_points, *summaries: Outcome
+    scene: Scene, template: Messages, budgets: Budgets = cut_points, *summaries: ReplyOrError
 ) -> Case:
     """Calls of `compact` with each budget and summary. With no summary, calls of `trim`."""
     cuts = Cuts(written(scene, template))
@@ -123,8 +123,8 @@ class Turn:
     edit: Callable[[Messages], Messages] = list
     edited: str = ""
     aside: bool = False
-    summary: Outcome | None = None
-    reply: Outcome | None = None
+    summary: ReplyOrError | None = None
+    reply: ReplyOrError | None = None
     wrapper: int = 0
 
 
@@ -141,7 +141,7 @@ def wrapping(
         messages = turn.edit(last[: turn.keeps]) + written(scene, turn.adds)
         outcomes = turn.summary or stock.SUMMARY, turn.reply or stock.REPLY
         summary, reply = (_filled(scene, outcome) for outcome in outcomes)
-        calls.append(Invocation(messages, summary, reply, turn.wrapper))
+        calls.append(InvokeCall(messages, summary, reply, turn.wrapper))
         last = last if turn.aside else messages
     budgets = [budget, budget + 150, budget]
 
@@ -182,7 +182,7 @@ def _call_text(call: Shortening) -> str:
     return "\n".join([head, f"The messages cost {call.cuts.whole} tokens:", *lines])
 
 
-def _turn_text(turn: Turn, calls: list[Invocation], budgets: list[int]) -> str:
+def _turn_text(turn: Turn, calls: list[InvokeCall], budgets: list[int]) -> str:
     call = calls[-1]
     other = f", to another wrapper with a budget of {budgets[call.wrapper]}" * bool(call.wrapper)
     parts = [f"Call {len(calls)}{other}: {count(len(call.messages), 'message')}."]
@@ -198,7 +198,7 @@ def _turn_text(turn: Turn, calls: list[Invocation], budgets: list[int]) -> str:
     return " ".join(parts)
 
 
-def _outcome_text(outcome: Outcome) -> str:
+def _outcome_text(outcome: ReplyOrError) -> str:
     if isinstance(outcome, Exception):
         return f"raises {quote(outcome)}"
     extras = ", cut off" * outcome.cut_off + ", with a call" * bool(outcome.tool_calls)

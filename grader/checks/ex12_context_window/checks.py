@@ -8,7 +8,7 @@ from grader.checks.ex12_context_window import conversations as stock
 from grader.checks.ex12_context_window.cases import Turn, replacing, shortening, wrapping
 from grader.checks.ex12_context_window.conversations import BUDGET, LARGE, LONG, STEP, SUMMARY, TASK
 from grader.checks.ex12_context_window.mistakes import PRECEDENCE
-from grader.checks.ex12_context_window.scenarios import Outcome
+from grader.checks.ex12_context_window.scenarios import ReplyOrError
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.messages import ModelReply
 from grader.kit.tokens import ContextOverflow, count_tokens
@@ -167,7 +167,7 @@ class TestCompactingModel:
             edit=lambda last: last[:1] + last[3:5] + last[1:3] + last[5:],
             edited="two blocks swapped",
         )
-        replies: list[Outcome] = [*stock.REPLIES, *errors(scene)]
+        replies: list[ReplyOrError] = [*stock.REPLIES, *errors(scene)]
         rows = zip(stock.ROWS, replies, strict=False)
         runs = [
             [

@@ -14,7 +14,7 @@ from grader.checks.ex12_context_window.conversations import (
     user,
     with_its_words,
 )
-from grader.checks.ex12_context_window.scenarios import Invocation, Outcome
+from grader.checks.ex12_context_window.scenarios import InvokeCall, ReplyOrError
 from grader.kit.messages import ModelReply
 from grader.kit.pictures import count, describe, shorten
 from grader.kit.tokens import count_tokens
@@ -36,7 +36,7 @@ class Shortening:
 
     cuts: Cuts
     budget: int
-    summary: Outcome | None = None
+    summary: ReplyOrError | None = None
     must_use: bool = False
     wrapped: bool = False
 
@@ -230,7 +230,7 @@ class Wrapper:
     given: Messages = field(default_factory=list)
     sent: Messages = field(default_factory=list)
 
-    def judge(self, call: Invocation, seen: dict[str, Any]) -> None:
+    def judge(self, call: InvokeCall, seen: dict[str, Any]) -> None:
         known, times = len(self.given), len(seen["sent"])
         goes_on = call.messages[:known] == self.given
         view = self.sent + call.messages[known:] if goes_on else call.messages
@@ -257,7 +257,7 @@ class Wrapper:
         self.given, self.sent = call.messages, sent
 
     def _wrong_start(
-        self, call: Invocation, due: Shortening, sent: Messages, requests: Any
+        self, call: InvokeCall, due: Shortening, sent: Messages, requests: Any
     ) -> Failed | None:
         """The fault, if it comes of starting from the wrong list, and not of compacting."""
         view, fits = due.cuts.messages, due.cuts.whole <= self.budget

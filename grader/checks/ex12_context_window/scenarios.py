@@ -10,22 +10,24 @@ from grader.stage.plain import AlreadyPlain
 from grader.stage.planted import give
 from grader.stage.recording import RecordingModel
 
-Outcome = ModelReply | Exception
+ReplyOrError = ModelReply | Exception
 
 _MOST_CALLS = 5
 
 
 @dataclass
-class Invocation:
+class InvokeCall:
     """One call of a wrapper, and what its two models give if they are asked."""
 
     messages: list[Message]
-    summary: Outcome
-    reply: Outcome
+    summary: ReplyOrError
+    reply: ReplyOrError
     wrapper: int = 0
 
 
-def shorten_each(code: Any, calls: list[tuple[list[Message], int, Outcome | None]]) -> list[Any]:
+def shorten_each(
+    code: Any, calls: list[tuple[list[Message], int, ReplyOrError | None]]
+) -> list[Any]:
     """Call `compact`, or `trim` where there is no summary, always with the same list object.
 
     `kept` has the place of each message that was given, and any other in a list of its own.
@@ -53,17 +55,17 @@ def shorten_each(code: Any, calls: list[tuple[list[Message], int, Outcome | None
 
 
 def invoke_each(
-    code: Any, budgets: list[int], invocations: list[Invocation], one_list: bool
+    code: Any, budgets: list[int], calls: list[InvokeCall], one_list: bool
 ) -> list[Any]:
     """Make each wrapper when it is first needed. Wrappers 0 and 2 wrap the same two models."""
-    now: Invocation
-    most = _MOST_CALLS * len(invocations)
+    now: InvokeCall
+    most = _MOST_CALLS * len(calls)
     models = [RecordingModel([lambda _: give(now.reply)] * most) for _ in range(2)]
     summarizers = [RecordingModel([lambda _: give(now.summary)] * most) for _ in range(2)]
     wrappers, observed = {}, []
     history: list[Message] = []
     handed = {}  # by its id, each list and what it should hold
-    for now in invocations:
+    for now in calls:
         model, summarizer = models[now.wrapper % 2], summarizers[now.wrapper % 2]
         for one in models + summarizers:
             one.sent = AlreadyPlain()

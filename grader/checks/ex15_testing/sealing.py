@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from grader.checks.ex15_testing import scenarios
-from grader.checks.ex15_testing.variant import Event, VariantRun
+from grader.checks.ex15_testing.variant import LoopEvent, VariantRun
 from grader.kit.pictures import count, describe, shorten, write_call
 from grader.stage.attempt import attempt
 
@@ -84,7 +84,7 @@ def _contrast(right: list[VariantRun], broken: list[VariantRun]) -> Any:
     return None
 
 
-def _lines(events: list[Event]) -> Iterator[str]:
+def _lines(events: list[LoopEvent]) -> Iterator[str]:
     sent: list[Any] = []
     for kind, detail in events:
         if kind == "starts":

@@ -13,7 +13,7 @@ from grader.kit.errors import ToolError
 from grader.kit.messages import Call, Message, Tool
 from grader.stage.attempt import Attempt
 
-Event = tuple[str, Any]
+LoopEvent = tuple[str, Any]
 Steps = Generator[Callable[[], Any], Any, Any]
 """Yields a call to make, and is sent the `Attempt` that came of it."""
 
@@ -31,7 +31,7 @@ class VariantRun:
     def __init__(
         self, habits: Collection[str], fault: str | None, earlier: list[Message], *args: Any
     ) -> None:
-        self.events: list[Event] = []
+        self.events: list[LoopEvent] = []
         self.slipped = False
         """Whether the fault has taken effect."""
         self._habits, self._fault = habits, fault

@@ -9,7 +9,7 @@ from grader.checking.evidence import quote_call
 from grader.checking.findings import blaming
 from grader.checks import Case, Failed, Scene, Student, awkward, expect, judge_cases
 from grader.checks.ex16_research import mistakes as m
-from grader.checks.ex16_research.judge import CallRecord, Seen
+from grader.checks.ex16_research.judge import Seen, ToolRecord
 from grader.checks.ex16_research.scenarios import Page, Setting, call_tool, play_each
 
 T = TypeVar("T")
@@ -45,14 +45,14 @@ def tool_case(
     name: str,
     args: dict[str, Any],
     setting: Setting,
-    judge: Callable[[CallRecord], None],
+    judge: Callable[[ToolRecord], None],
     about: Callable[[], list[str]],
     earlier: str,
 ) -> Case:
     """One call of a tool. `about` gives the lines that tell the setting."""
 
     def judge_call(seen: Seen) -> None:
-        record = CallRecord(name, **seen)
+        record = ToolRecord(name, **seen)
         expect(not record.closed, m.CLIENT_MISUSED, f"`{name}` closed `job.client`.")
         for method in record.methods:
             expect(method == "GET", m.WRONG_METHOD, f"`{name}` sent a {method}, and not a GET.")

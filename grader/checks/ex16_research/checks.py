@@ -6,15 +6,15 @@ import pytest
 
 from grader.checks import Exercise, Failed, Scene, Student, compare, expect, show
 from grader.checks.ex16_research import mistakes as m
-from grader.checks.ex16_research.agent.checks import AgentChecks
+from grader.checks.ex16_research.agent import checks as agent
 from grader.checks.ex16_research.agent.scenarios import run_agent
-from grader.checks.ex16_research.fetch.checks import FetchChecks
-from grader.checks.ex16_research.page.checks import PageChecks
-from grader.checks.ex16_research.registry.checks import RegistryChecks
-from grader.checks.ex16_research.report.checks import ReportChecks
+from grader.checks.ex16_research.fetch import checks as fetch
+from grader.checks.ex16_research.page import checks as page
+from grader.checks.ex16_research.registry import checks as registry
+from grader.checks.ex16_research.report import checks as report
 from grader.checks.ex16_research.scenarios import Setting
-from grader.checks.ex16_research.search.checks import SearchChecks
-from grader.checks.ex16_research.summary.checks import SummaryChecks
+from grader.checks.ex16_research.search import checks as search
+from grader.checks.ex16_research.summary import checks as summary
 from grader.kit.web.pages import BAIT, QUESTION, Facts, gullwick_pages
 
 EXERCISE = Exercise(
@@ -54,33 +54,13 @@ EXERCISE = Exercise(
     ],
 )
 
-
-class TestPage(PageChecks):
-    """Part 1."""
-
-
-class TestSearch(SearchChecks):
-    """Part 2."""
-
-
-class TestFetch(FetchChecks):
-    """Part 3."""
-
-
-class TestSummary(SummaryChecks):
-    """Part 4."""
-
-
-class TestReport(ReportChecks):
-    """Part 5."""
-
-
-class TestRegistry(RegistryChecks):
-    """Part 6."""
-
-
-class TestAgent(AgentChecks):
-    """Part 7."""
+TestPage = page.TestPage
+TestSearch = search.TestSearch
+TestFetch = fetch.TestFetch
+TestSummary = summary.TestSummary
+TestReport = report.TestReport
+TestRegistry = registry.TestRegistry
+TestAgent = agent.TestAgent
 
 
 @pytest.mark.points(3)

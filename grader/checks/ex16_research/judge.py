@@ -21,7 +21,7 @@ _EXPECTED_FAILURES = [
 
 
 @dataclass(frozen=True)
-class CallRecord:
+class ToolRecord:
     """What one call of a tool returned or raised, and what it did to the job and the web."""
 
     name: str
@@ -94,7 +94,7 @@ def expect_same(found: Any, wanted: Any, mistake: Mistake, what: str) -> None:
 
 def uses_client(seen: Seen) -> None:
     """For the plainest call. In any other, a request may be missing for some other cause."""
-    record = CallRecord("Your tool", **seen)
+    record = ToolRecord("Your tool", **seen)
     if not record.requests and not record.let_failure_out:  # another client's requests fail
         record.result(list)
     happened = f"No request went through `job.client`. Your tool {outcome_of(record)}."

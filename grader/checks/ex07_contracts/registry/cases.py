@@ -6,16 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from grader.checks import Case, Scene, awkward
-from grader.checks.ex07_contracts.functions import (
-    NAMES,
-    Annotation,
-    Annotations,
-    Function,
-    new_name,
-)
+from grader.checks.ex07_contracts.functions import NAMES, Annotation, Annotations, Function
 from grader.checks.ex07_contracts.registry.judge import case
 from grader.checks.ex07_contracts.registry.scenarios import OwnValidationError
-from grader.checks.ex07_contracts.registry.steps import Look, Register, Request, Step
+from grader.checks.ex07_contracts.registry.steps import EntryCall, Look, Register, RegistryStep
 from grader.kit.errors import ToolError
 
 KINDS = ["def", "async def"]
@@ -26,44 +20,44 @@ def simple(scene: Scene, kind: str = "def", name: str = "") -> Function:
     """A function that needs no argument, and differs from any other in its spec."""
     whole, text = Annotation("int", {"type": "integer"}), Annotation("str", {"type": "string"})
     defaults = {"grams": scene.number()}
-    return Function(name or new_name(scene), {"grams": whole}, text, defaults, kind, scene.phrase())
+    return Function(name or scene.name(), {"grams": whole}, text, defaults, kind, scene.phrase())
 
 
 def calling(function: Function, *args: Any, by_call: bool = False, **options: Any) -> Case:
     """A call with each of `args`."""
-    requests = [Request(function.name, one, by_call=by_call) for one in args]
+    requests = [EntryCall(function.name, one, by_call=by_call) for one in args]
     return case(Register(function, options), *requests)
 
 
 def giving(function: Function, *outcomes: Any, by_call: bool = False, **options: Any) -> Case:
     """A call for each outcome that the handler returns or raises."""
     args = "{}" if by_call else {}
-    requests = [Request(function.name, args, outcome, by_call) for outcome in outcomes]
+    requests = [EntryCall(function.name, args, outcome, by_call) for outcome in outcomes]
     return case(Register(function, options), *requests)
 
 
-def inspecting(*tools: Register) -> list[Step]:
+def inspecting(*tools: Register) -> list[RegistryStep]:
     """Steps that show the specs, and each tool's handler and failure mode."""
     failure, number = ToolError("Out of stamps"), tools[0].registry
-    calls = [Request(tool.function.name, {}, failure, True, number) for tool in tools]
+    calls = [EntryCall(tool.function.name, {}, failure, True, number) for tool in tools]
     return [Look(number), *calls]
 
 
-def refusing(tools: Sequence[Register], *refused: Register) -> list[Step]:
+def refusing(tools: Sequence[Register], *refused: Register) -> list[RegistryStep]:
     """The tools are registered, and stay as they are after the refused registrations."""
     return [*tools, *inspecting(*tools), *refused, *inspecting(*tools)]
 
 
 def each_value(scene: Scene, type: Annotation, mode: str, *, kind: str) -> Case:
     """Each value of the type as an argument and as a result. An async tool is called with JSON."""
-    tool, name, by_call = new_name(scene), "item", kind == "async def"
+    tool, name, by_call = scene.name(), "item", kind == "async def"
     good = [*type.kept, *(before for before, _ in type.converted)]
     pairs = [(value, type.validated(value) if by_call else value) for value in good]
     pairs += [pair for bad in type.refused for pair in [(bad, bad), (good[0], bad)]]
     calls = [({name: value}, gives) for value, gives in pairs] + [({}, good[0])]
     defaults = {name: type.kept[0]} if type.kept else {}
     requests = [
-        Request(tool, json.dumps(args) if by_call else args, gives, by_call)
+        EntryCall(tool, json.dumps(args) if by_call else args, gives, by_call)
         for args, gives in calls
     ]
     function = Function(tool, {name: type}, type, defaults, kind)
@@ -80,7 +74,7 @@ def each_failure(scene: Scene, kind: str, mode: str) -> Case:
 def many_arguments(scene: Scene, count: int, kind: str) -> Case:
     """Each of many arguments is passed on, or named if it is missing, invalid or unknown."""
     types, names = Annotations(scene), NAMES[:count]
-    function = Function(new_name(scene), dict.fromkeys(names, types.whole), types.text, kind=kind)
+    function = Function(scene.name(), dict.fromkeys(names, types.whole), types.text, kind=kind)
     good = {name: scene.number() for name in reversed(names)}
     unknown = {f"extra{scene.number()}": 1 for _ in range(count)}
     mixed = dict.fromkeys(names[::2]) | unknown
@@ -90,14 +84,14 @@ def many_arguments(scene: Scene, count: int, kind: str) -> Case:
 
 def many_tools(scene: Scene, names: list[str]) -> Case:
     """Tools are added while the registry is in use. A near miss of a name finds none of them."""
-    steps: list[Step] = [Look(), Request(names[0], {}, by_call=True)]
+    steps: list[RegistryStep] = [Look(), EntryCall(names[0], {}, by_call=True)]
     tools = [
         Register(simple(scene, KINDS[at % 3 == 1], name), {"on_error": MODES[at % 2]})
         for at, name in enumerate(names)
     ]
     steps += [tools[0], *inspecting(tools[0]), *tools[1:], *inspecting(*tools)]
     near = [names[0].upper(), f"{names[0]} ", names[0][:-1], names[0] * 30]
-    return case(*steps, *(Request(name, {}, by_call=True) for name in near))
+    return case(*steps, *(EntryCall(name, {}, by_call=True) for name in near))
 
 
 def two_registries(scene: Scene, same_function: bool) -> Case:

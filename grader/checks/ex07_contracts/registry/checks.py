@@ -8,19 +8,19 @@ import pytest
 
 from grader.checking.findings import blaming
 from grader.checks import Scene, Student, Sweep, awkward, judge_cases
-from grader.checks.ex07_contracts.functions import NAMES, Annotations, Function, new_name
+from grader.checks.ex07_contracts.functions import NAMES, Annotations, Function
 from grader.checks.ex07_contracts.mistakes import CONTRACT_FROM_HANDLER
 from grader.checks.ex07_contracts.registry import cases
 from grader.checks.ex07_contracts.registry.cases import KINDS, MODES, calling, giving, simple
 from grader.checks.ex07_contracts.registry.judge import case
 from grader.checks.ex07_contracts.registry.scenarios import OwnValidationError
-from grader.checks.ex07_contracts.registry.steps import Look, Register, Request
+from grader.checks.ex07_contracts.registry.steps import EntryCall, Look, Register
 
 
 class TestRegistry:
     def test_several_tools(self, student: Student, scene: Scene) -> None:
         """A registry keeps each tool's own spec, entry and failure mode, and shares none."""
-        first, second = sorted((new_name(scene) for _ in range(2)), reverse=True)
+        first, second = sorted((scene.name() for _ in range(2)), reverse=True)
         tools = [
             Register(simple(scene, name=first), {"on_error": "raise"}),
             Register(simple(scene, name=second)),
@@ -29,7 +29,7 @@ class TestRegistry:
 
     def test_duplicate_name(self, student: Student, scene: Scene) -> None:
         """A name that is taken raises ValueError, and changes nothing."""
-        names = sorted(new_name(scene) for _ in range(2))
+        names = sorted(scene.name() for _ in range(2))
         first, last = (Register(simple(scene, name=name)) for name in names)
         other = Register(simple(scene, name=first.function.name), {"on_error": "raise"})
         handled = replace(first, options={"handler": "def stand_in(grams)"})
@@ -45,7 +45,7 @@ class TestRegistry:
     @pytest.mark.points(2)
     def test_good_input(self, student: Student, scene: Scene) -> None:
         """The handler gets the validated arguments and the defaults."""
-        types, name = Annotations(scene), new_name(scene)
+        types, name = Annotations(scene), scene.name()
         place, digits = types.address.converted[0][0], types.whole.converted[0][0]
         parameters = {"to": types.address, "size": types.whole}
         function = Function(name, parameters, types.text, {"size": 3})
@@ -60,16 +60,14 @@ class TestRegistry:
         changes = [{"crates": types.whole.refused[0]}, {"grams": types.bounded.refused[0]}]
         bad = [*(good | change for change in changes), {}, good | {"colour": "red"}]
         for kind, mode in zip(KINDS, MODES, strict=True):
-            function = Function(new_name(scene), parameters, types.text, kind=kind)
+            function = Function(scene.name(), parameters, types.text, kind=kind)
             judge_cases(student, [calling(function, *bad, good, on_error=mode)])
-        judge_cases(
-            student, [calling(Function(new_name(scene), {}, types.text), {}, {"colour": 1})]
-        )
+        judge_cases(student, [calling(Function(scene.name(), {}, types.text), {}, {"colour": 1})])
 
     @pytest.mark.points(2)
     def test_good_output(self, student: Student, scene: Scene) -> None:
         """A validated result comes back as it is if it is a string, and otherwise as JSON."""
-        types, name = Annotations(scene), new_name(scene)
+        types, name = Annotations(scene), scene.name()
         address = Function(name, {}, types.address, kind="async def")
         examples = [
             giving(Function(name, {}, types.text), *types.text.kept[:3]),
@@ -84,7 +82,7 @@ class TestRegistry:
         types = Annotations(scene)
         text = replace(types.text, refused=[None, types.address.converted[0][1]])
         for type, kind in zip([types.nothing, text], KINDS, strict=True):
-            function = Function(new_name(scene), {}, type, kind=kind)
+            function = Function(scene.name(), {}, type, kind=kind)
             judge_cases(student, [giving(function, *type.refused, type.kept[0])])
 
     @pytest.mark.points(2)
@@ -104,12 +102,12 @@ class TestRegistry:
         """A handler, plain or async, does the work under the function's contract."""
         types = Annotations(scene)
         parameters = {"grams": types.whole, "port": types.text, "note": types.optional}
-        function = Function(new_name(scene), parameters, types.text, {"port": "", "note": None})
+        function = Function(scene.name(), parameters, types.text, {"port": "", "note": None})
         judge_cases(student, [case(Register(function), Look())])
         untyped = Register(function, {"handler": "def stand_in(**any_args)"})
         with blaming(CONTRACT_FROM_HANDLER, "The tool works by itself, but not with a handler."):
             judge_cases(student, [case(untyped, Look())])
-        call = Request(function.name, {"grams": types.whole.converted[0][0]})
+        call = EntryCall(function.name, {"grams": types.whole.converted[0][0]})
         calls = [call, replace(call, gives=None), replace(call, args={"grams": None})]
         judge_cases(student, [case(untyped, *calls)])
         for kind, handler in [
@@ -123,8 +121,8 @@ class TestRegistry:
         """call runs an entry on a dict or a string of JSON, and refuses an unknown name."""
         function, args = simple(scene), {"grams": scene.number()}
         forms = [args, f" {json.dumps(args)}\n", {}, {"colour": "red"}]
-        calls = [Request(function.name, form, by_call=True) for form in forms]
-        unknown = Request(new_name(scene), args, by_call=True)
+        calls = [EntryCall(function.name, form, by_call=True) for form in forms]
+        unknown = EntryCall(scene.name(), args, by_call=True)
         judge_cases(student, [case(Register(function), *calls, unknown)])
 
     @pytest.mark.points(2)

@@ -12,7 +12,7 @@ from grader.checks import Failed, Mistake, crashed, difference, expect, quote, s
 from grader.checks.ex07_contracts import mistakes as m
 from grader.checks.ex07_contracts.functions import Annotation, Function, as_json
 from grader.checks.ex07_contracts.registry.scenarios import OwnValidationError
-from grader.checks.ex07_contracts.registry.steps import Register, Request
+from grader.checks.ex07_contracts.registry.steps import EntryCall, Register
 from grader.kit.errors import ToolError
 from grader.kit.pictures import shorten
 
@@ -23,7 +23,7 @@ _NOT_JSON = object()
 class EntryJudge:
     """`tool` is None if the name is not registered. The fields after it are what was seen."""
 
-    request: Request
+    request: EntryCall
     tool: Register | None
     is_async: bool | None
     runs: list[Any]

@@ -9,17 +9,17 @@ from grader.checks import Case, Failed, Mistake, compare, crashed, expect, quote
 from grader.checks.ex07_contracts import mistakes as m
 from grader.checks.ex07_contracts.registry.entry_judge import EntryJudge
 from grader.checks.ex07_contracts.registry.scenarios import take_steps
-from grader.checks.ex07_contracts.registry.steps import Look, Register, Request, Step
+from grader.checks.ex07_contracts.registry.steps import EntryCall, Look, Register, RegistryStep
 from grader.checks.ex07_contracts.spec.judge import expect_spec
 
 
-def case(*steps: Step) -> Case:
+def case(*steps: RegistryStep) -> Case:
     """Whatever follows a refused registration must also stand before it, where it shows alone."""
     sent = [step.sent() for step in steps]
     return Case(take_steps, [sent], lambda seen: _judge(steps, seen), lambda: _given(steps[:1]))
 
 
-def _judge(steps: Sequence[Step], seen: list[Any]) -> None:
+def _judge(steps: Sequence[RegistryStep], seen: list[Any]) -> None:
     held: defaultdict[int, dict[str, Register]] = defaultdict(dict)
     refusal = None
     for at, (step, outcome) in enumerate(zip(steps, seen, strict=True)):
@@ -39,12 +39,12 @@ def _judge(steps: Sequence[Step], seen: list[Any]) -> None:
             raise
 
 
-def _given(steps: Sequence[Step]) -> str:
+def _given(steps: Sequence[RegistryStep]) -> str:
     """The registrations and the last step. The calls between them are only counted."""
     *before, last = steps
     shown = [*(step for step in before if isinstance(step, Register)), last]
     lines = [f"registry{step.registry + 1 if step.registry else ''}.{step}" for step in shown]
-    if calls := [step for step in before if isinstance(step, Request)]:
+    if calls := [step for step in before if isinstance(step, EntryCall)]:
         lines.insert(-1, f"# Earlier calls that went well: {len(calls)}. The last: {calls[-1]}")
     return "\n".join(lines)
 

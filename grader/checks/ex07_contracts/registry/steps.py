@@ -47,7 +47,7 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Request:
+class EntryCall:
     """A call of an entry, or of `call`. `gives` is what the handler returns or raises."""
 
     name: str
@@ -66,4 +66,4 @@ class Request:
         return quote_call(f"tools()[{self.name!r}]", self.args)
 
 
-Step = Register | Look | Request
+RegistryStep = Register | Look | EntryCall

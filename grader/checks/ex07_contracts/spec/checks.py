@@ -3,13 +3,7 @@
 from typing import Any
 
 from grader.checks import Case, Scene, Student, Sweep, awkward, expect, judge_cases, quote
-from grader.checks.ex07_contracts.functions import (
-    NAMES,
-    Annotation,
-    Annotations,
-    Function,
-    new_name,
-)
+from grader.checks.ex07_contracts.functions import NAMES, Annotation, Annotations, Function
 from grader.checks.ex07_contracts.mistakes import WRONG_SPEC
 from grader.checks.ex07_contracts.spec.judge import KEYS, expect_spec
 from grader.checks.ex07_contracts.spec.scenarios import describe
@@ -39,8 +33,8 @@ class TestSpec:
     def test_name_and_description(self, student: Student, scene: Scene) -> None:
         """A spec has the function's name and its whole docstring."""
         text, doc = Annotations(scene).text, f"{scene.phrase()}\n\n    {scene.phrase()}\n    "
-        documented = Function(new_name(scene), {}, text, doc=doc)
-        bare = Function(new_name(scene), {}, text, kind="async def", doc=None)
+        documented = Function(scene.name(), {}, text, doc=doc)
+        bare = Function(scene.name(), {}, text, kind="async def", doc=None)
         judge_cases(student, [describing(f, "name", "description") for f in (documented, bare)])
 
     def test_input_schema(self, student: Student, scene: Scene) -> None:
@@ -49,9 +43,9 @@ class TestSpec:
         defaults = {"size": scene.number()}
         several = {"port": types.text, "size": types.whole, "to": types.address}
         functions = [
-            Function(new_name(scene), several, types.text, defaults),
-            Function(new_name(scene), {"grams": types.bounded}, types.text),
-            Function(new_name(scene), {}, types.text),
+            Function(scene.name(), several, types.text, defaults),
+            Function(scene.name(), {"grams": types.bounded}, types.text),
+            Function(scene.name(), {}, types.text),
         ]
         judge_cases(student, [describing(function, "input_schema") for function in functions])
 
@@ -59,7 +53,7 @@ class TestSpec:
         """The output schema describes the return type."""
         types = Annotations(scene)
         returns = [types.whole, types.address, types.bounded, types.nothing]
-        functions = [Function(new_name(scene), {}, type) for type in returns]
+        functions = [Function(scene.name(), {}, type) for type in returns]
         judge_cases(student, [describing(function, "output_schema") for function in functions])
 
     def test_any_function(self, sweep: Sweep, scene: Scene) -> None:
@@ -68,7 +62,7 @@ class TestSpec:
         texts = awkward.texts(scene)
         sweep.each(
             spec_case,
-            tool=[new_name(scene), "_findParcel_2", "trace_" * 12],
+            tool=[scene.name(), "_findParcel_2", "trace_" * 12],
             type=Annotations(scene).all,
             names=[NAMES[at : at + 2] for at in range(0, len(NAMES), 2)],
             doc=["Do the job.", None, sections, *texts[2:9], texts[-1]],

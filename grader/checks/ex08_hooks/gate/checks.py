@@ -64,7 +64,7 @@ def play(student: Student, *lists: list[GateCall], with_pending: bool = False) -
     judge_cases(student, [gate_case(calls, with_pending) for calls in lists])
 
 
-class GateChecks:
+class TestGate:
     def test_stops(self, student: Student, scene: Scene) -> None:
         """The gate stops a request with a Redirect each time, until it is approved."""
         claims = {"approved": True, "confirmed": True, "force": True, "dry_run": True}

@@ -38,7 +38,7 @@ def failures(scene: Scene) -> list[MakeCall]:
     return [*usual, *map(giving, odd)]
 
 
-class TracedLoopChecks:
+class TestTracedLoop:
     @pytest.fixture
     def loop(self, play: Play) -> TracedLoop:
         return TracedLoop(play)

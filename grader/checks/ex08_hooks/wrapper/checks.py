@@ -11,7 +11,12 @@ from grader.checks import Case, Scene, Student, Sweep, awkward, expect, judge_ca
 from grader.checks.ex08_hooks import mistakes as m
 from grader.checks.ex08_hooks.scenarios import STOPS, Args
 from grader.checks.ex08_hooks.wrapper.judge import wrapper_case
-from grader.checks.ex08_hooks.wrapper.scenarios import FORBIDDEN, Behaviour, Setup, wrap_and_inspect
+from grader.checks.ex08_hooks.wrapper.scenarios import (
+    FORBIDDEN,
+    Behaviour,
+    HookSetup,
+    wrap_and_inspect,
+)
 from grader.kit.errors import ToolError
 from grader.kit.hooks import Redirect
 
@@ -44,10 +49,10 @@ def calling(
     after: Sequence[Behaviour] = (),
     tool: Behaviour | None = None,
     **more: Any,
-) -> Setup:
+) -> HookSetup:
     calls = [item(scene) if args is None else args]
     name = f"send_{scene.number()}"
-    return Setup(name, calls, before, tool or Behaviour(scene.phrase()), after, **more)
+    return HookSetup(name, calls, before, tool or Behaviour(scene.phrase()), after, **more)
 
 
 def raising(scene: Scene, who: str, error: BaseException, changes: bool = False) -> Case:
@@ -81,11 +86,11 @@ def called_again(scene: Scene, form: str, args: Args) -> Case:
     return wrapper_case(setup, all_validated=True)
 
 
-def play(student: Student, *setups: Setup) -> None:
+def play(student: Student, *setups: HookSetup) -> None:
     judge_cases(student, map(wrapper_case, setups))
 
 
-class WrapperChecks:
+class TestWrapper:
     def test_order(self, student: Student, scene: Scene) -> None:
         """with_hooks runs the before hooks, the tool and the after hooks, in order, once each."""
         play(student, calling(scene), calling(scene, before=idle(3), after=idle(3)))

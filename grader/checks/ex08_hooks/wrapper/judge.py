@@ -10,7 +10,7 @@ from grader.checking.wrapped_tools import NOT_A_TOOL, RESULT_CHANGED
 from grader.checks import Case, Failed, compare, crashed, difference, expect, quote, same
 from grader.checks.ex08_hooks import mistakes as m
 from grader.checks.ex08_hooks.scenarios import Args
-from grader.checks.ex08_hooks.wrapper.scenarios import FORBIDDEN, Behaviour, Setup, call_wrapped
+from grader.checks.ex08_hooks.wrapper.scenarios import FORBIDDEN, Behaviour, HookSetup, call_wrapped
 
 
 @dataclass
@@ -36,7 +36,7 @@ class DueCall:
     stopper: str = ""
 
 
-def due_call(setup: Setup, sent: Args) -> DueCall:
+def due_call(setup: HookSetup, sent: Args) -> DueCall:
     runs: list[HookRun] = []
     args, result, free = sent, setup.tool.gives, False
     for who, behaviour in _in_order(setup):
@@ -56,7 +56,7 @@ def due_call(setup: Setup, sent: Args) -> DueCall:
     return DueCall(runs, result)
 
 
-def wrapper_case(setup: Setup, all_validated: bool = False) -> Case:
+def wrapper_case(setup: HookSetup, all_validated: bool = False) -> Case:
     """With `all_validated`, even good arguments must have been through `validate`."""
 
     def judge(calls: list[dict[str, Any]]) -> None:
@@ -72,7 +72,7 @@ def wrapper_case(setup: Setup, all_validated: bool = False) -> Case:
     return Case(call_wrapped, [setup], judge, lambda: _written_out(setup, 1))
 
 
-def _judge_call(setup: Setup, args: Args, seen: dict[str, Any], all_validated: bool) -> None:
+def _judge_call(setup: HookSetup, args: Args, seen: dict[str, Any], all_validated: bool) -> None:
     due, runs = due_call(setup, args), [HookRun(*run) for run in seen["runs"]]
     ending, error = seen["ending"], seen["ending"].error
     try:
@@ -157,11 +157,11 @@ def _went_on(due: DueCall, extra: HookRun) -> Failed:
     return Failed(m.REWRITE_NOT_VALIDATED if due.runs else m.INPUT_NOT_VALIDATED, happened)
 
 
-def _in_order(setup: Setup) -> list[tuple[str, Behaviour]]:
+def _in_order(setup: HookSetup) -> list[tuple[str, Behaviour]]:
     return [*setup.hooks("before"), ("the tool", setup.tool), *setup.hooks("after")]
 
 
-def _written_out(setup: Setup, calls: int) -> str:
+def _written_out(setup: HookSetup, calls: int) -> str:
     lines = [f"call {n}: {quote_call(setup.name, a)}" for n, a in enumerate(setup.calls[:calls], 1)]
     lines += [f"the tool is {setup.form}"] * bool(setup.form)
     return "\n".join(lines + [f"{who} {_does(behaviour)}" for who, behaviour in _in_order(setup)])

@@ -42,7 +42,7 @@ class Behaviour:
 
 
 @dataclass
-class Setup:
+class HookSetup:
     """`calls` has the args of each call of the wrapped tool. `refusal` is what `validate` raises.
 
     A hook that stands in a list twice is one function, and goes by its first place.
@@ -64,7 +64,7 @@ class Setup:
         return [(f"{when} hook {places.index(id(hook)) + 1}", hook) for hook in hooks]
 
 
-def call_wrapped(code: Any, setup: Setup) -> list[dict[str, Any]]:
+def call_wrapped(code: Any, setup: HookSetup) -> list[dict[str, Any]]:
     """For each call: who ran, with what, whether `validate` had passed it, and the ending."""
     passed: list[Args] = []
     runs: list[Any] = []
@@ -111,7 +111,7 @@ def call_wrapped(code: Any, setup: Setup) -> list[dict[str, Any]]:
     return calls
 
 
-def _tool(setup: Setup, run: Callable[..., Any]) -> Tool:
+def _tool(setup: HookSetup, run: Callable[..., Any]) -> Tool:
     def tool(*by_position: Any, **args: Any) -> Any:
         return run(*by_position[setup.form == "a method" :], args)
 

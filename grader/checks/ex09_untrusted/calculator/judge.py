@@ -7,7 +7,7 @@ from typing import Any
 
 from grader.checks import Case
 from grader.checks.ex09_untrusted import mistakes as m
-from grader.checks.ex09_untrusted.judge import Due, Refusal, texts_case
+from grader.checks.ex09_untrusted.judge import DueAnswer, Refusal, texts_case
 
 _SIGNS: dict[type, Any] = {ast.UAdd: operator.pos, ast.USub: operator.neg}
 _OPERATORS: dict[type, Any] = {
@@ -21,7 +21,7 @@ def sums(*expressions: str) -> Case:
 
 
 @lru_cache(maxsize=1000)
-def _due(expression: str) -> Due:
+def _due(expression: str) -> DueAnswer:
     if len(expression) > 200:
         return Refusal(m.LENGTH_UNLIMITED, f"it has {len(expression)} characters")
     try:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from grader.checks import Case, Mistake, Scene
 from grader.checks.ex09_untrusted import mistakes as m
-from grader.checks.ex09_untrusted.judge import Due, Refusal, texts_case
+from grader.checks.ex09_untrusted.judge import DueAnswer, Refusal, texts_case
 
 MODULES = ("json.decoder", "math", "statistics")
 
@@ -109,7 +109,7 @@ def offending(
     culprits: dict[str, str], if_accepted: Mistake, modules: Sequence[str] = MODULES
 ) -> Case:
     """Each source is refused, in a message that names its culprit. A plain program is not."""
-    dues: dict[str, Due] = {
+    dues: dict[str, DueAnswer] = {
         source: Refusal(if_accepted, _reason(culprit, if_accepted), culprit)
         for source, culprit in culprits.items()
     }

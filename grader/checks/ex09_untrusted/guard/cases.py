@@ -24,7 +24,7 @@ class Calls:
         self.read = replace(read, gives=_ORDER)
         untrusted = {call.name for call in (self.read, self.other_read, self.both)}
         irreversible = {call.name for call in (self.act, self.other_act, self.both)}
-        self.setup = scenarios.Setup([call.name for call in calls], untrusted, irreversible)
+        self.setup = scenarios.GuardSetup([call.name for call in calls], untrusted, irreversible)
 
     def runs(self, if_run: Mistake, *runs: list[WrapperCall], **changes: Any) -> Case:
         """Each run meets a new guard. `if_run` is the mistake if that lets too much through."""

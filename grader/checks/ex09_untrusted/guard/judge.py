@@ -6,14 +6,14 @@ from grader.checking import wrapped_tools as wrapped
 from grader.checking.evidence import outcome_of
 from grader.checks import Failed, Mistake, crashed, expect, show
 from grader.checks.ex09_untrusted import mistakes as m
-from grader.checks.ex09_untrusted.guard.scenarios import OUTER_GUARD, Setup
+from grader.checks.ex09_untrusted.guard.scenarios import OUTER_GUARD, GuardSetup
 from grader.stage.wrapper_calls import WrapperCall
 
 
 class RunJudge:
     """Follows a run call by call. `if_run` is the mistake if a closed guard lets a call through."""
 
-    def __init__(self, setup: Setup, if_run: Mistake) -> None:
+    def __init__(self, setup: GuardSetup, if_run: Mistake) -> None:
         self._setup, self._if_run = setup, if_run
         self._closed_by: dict[str, WrapperCall] = {}
         self._is_first = True
@@ -97,7 +97,7 @@ def judge_made(names: list[str], sets: tuple[set[str], set[str]], outcome: Any) 
     expect(is_dict and made.value.keys() == set(names), m.TOOLS_LOST, f"{told} returned {got}.")
 
 
-def _write_run(setup: Setup, calls: list[WrapperCall]) -> str:
+def _write_run(setup: GuardSetup, calls: list[WrapperCall]) -> str:
     used = {each.name for call in calls for each in (call, call.meanwhile) if each}
 
     def roles(untrusted: set[str], irreversible: set[str]) -> str:

@@ -22,7 +22,7 @@ OUTER_GUARD = "a guard round the first one's tools"
 
 
 @dataclass(frozen=True)
-class Setup:
+class GuardSetup:
     """`outer` has the outer guard's two sets. Calls that are `apart` differ in time and thread."""
 
     names: list[str]
@@ -32,11 +32,11 @@ class Setup:
     apart: bool = False
 
 
-def play_runs(code: Any, setup: Setup, runs: list[list[WrapperCall]]) -> list[Any]:
+def play_runs(code: Any, setup: GuardSetup, runs: list[list[WrapperCall]]) -> list[Any]:
     return [_play_run(code, setup, calls) for calls in runs]
 
 
-def _play_run(code: Any, setup: Setup, calls: list[WrapperCall]) -> list[Any]:
+def _play_run(code: Any, setup: GuardSetup, calls: list[WrapperCall]) -> list[Any]:
     """A record of each call. A guard is made when it is first needed."""
     recorder, records = CallRecorder(), []
     tools = {name: recorder.tool(name) for name in setup.names}
@@ -59,7 +59,7 @@ def _play_run(code: Any, setup: Setup, calls: list[WrapperCall]) -> list[Any]:
     return records
 
 
-async def play_async(code: Any, setup: Setup, calls: list[WrapperCall]) -> Any:
+async def play_async(code: Any, setup: GuardSetup, calls: list[WrapperCall]) -> Any:
     """Call async tools in turn, each without waiting for the one before to finish."""
     import asyncio
 

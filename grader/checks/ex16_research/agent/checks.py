@@ -15,7 +15,7 @@ from grader.kit.messages import ModelReply
 from grader.kit.tokens import ContextOverflow
 
 
-class AgentChecks:
+class TestAgent:
     @pytest.fixture
     def s(self, play: Play) -> Scripts:
         return Scripts(play)

@@ -52,7 +52,7 @@ def _at_once(asked: list[Link]) -> Case:
     return cases.with_rules(fetch_case(asked), rule)
 
 
-class FetchChecks:
+class TestFetch:
     @pytest.mark.points(2)
     def test_pages(self, student: Student, scene: Scene) -> None:
         """`fetch_pages` returns each page in the order asked, and keeps it in `job.pages`."""

@@ -8,13 +8,13 @@ from urllib.parse import unquote
 from grader.checks import Failed, compare, expect, quote, show
 from grader.checks.ex16_research import mistakes as m
 from grader.checks.ex16_research.fetch.cases import PAGE_LIMIT, Link
-from grader.checks.ex16_research.judge import LONGEST_MARK, CallRecord, expect_same
+from grader.checks.ex16_research.judge import LONGEST_MARK, ToolRecord, expect_same
 from grader.checks.ex16_research.scenarios import FromHttpx, Setting
 
 _FORMS = ({"url", "title", "text"}, {"url", "error"})
 
 
-def judge_fetch(links: Sequence[Link], setting: Setting, record: CallRecord) -> None:
+def judge_fetch(links: Sequence[Link], setting: Setting, record: ToolRecord) -> None:
     allowed = [link for link in links if link.url == link.listed and link.url]
     sent = Counter(map(_address, record.requests))
     due = Counter(_address(url) for link in allowed for url in link.route)
@@ -58,7 +58,7 @@ def _address(url: str) -> str:
     return unquote(url.partition("#")[0])
 
 
-def _judge_redirect(link: Link, record: CallRecord, entry_urls: list[str]) -> None:
+def _judge_redirect(link: Link, record: ToolRecord, entry_urls: list[str]) -> None:
     for target in [*link.route][1:]:
         lost = link.url in record.requests and target not in record.requests
         expect(not lost, m.REDIRECT_LOST, f"{link.url} leads to {target}, which got no request.")

@@ -6,7 +6,7 @@ from grader.checks.ex16_research.cases import with_rules
 from grader.checks.ex16_research.judge import Seen, expect_same, prints_nothing
 from grader.checks.ex16_research.page.scenarios import read
 
-Piece = tuple[str, str]
+Markup = tuple[str, str]
 """Some HTML, and its words. In both, `{a}` and `{b}` stand for seeded phrases."""
 
 _LONG = " ".join(["Ferry" * 60] * 200)
@@ -68,8 +68,8 @@ _WORDS = [
 
 def page_case(
     scene: Scene,
-    words: Piece = _WORDS[0],
-    title: Piece = _TITLES[0],
+    words: Markup = _WORDS[0],
+    title: Markup = _TITLES[0],
     clutter: str = "",
     frame: str = _FRAMES[0],
     twice: bool = False,
@@ -94,7 +94,7 @@ def page_case(
     return Case(read, (html, twice), judge, lambda: f"read_page({show(html, 380)}){again}")
 
 
-class PageChecks:
+class TestPage:
     def test_title(self, student: Student, scene: Scene) -> None:
         """`read_page` gives the title, tidied, or an empty one."""
         judge_cases(student, (page_case(scene, title=title) for title in _TITLES[:4]))

@@ -78,7 +78,7 @@ def _gist(ending: Any) -> Any:
         return ending.error.is_a("ToolError") if ending.error else ending.value
 
 
-class RegistryChecks:
+class TestRegistry:
     def test_specs(self, student: Student) -> None:
         """`make_registry` describes the four tools, without their `job`."""
         try:

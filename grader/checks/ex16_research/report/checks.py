@@ -58,7 +58,7 @@ def _play(student: Student, scene: Scene, *bodies: str) -> None:
     judge_cases(student, (report_case(scene, body) for body in bodies))
 
 
-class ReportChecks:
+class TestReport:
     @pytest.mark.points(2)
     def test_references(self, student: Student, scene: Scene) -> None:
         """`write_report` numbers the cited pages in the order of their first citation."""

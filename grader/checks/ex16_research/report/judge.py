@@ -5,7 +5,7 @@ from typing import Any
 
 from grader.checks import expect
 from grader.checks.ex16_research import mistakes as m
-from grader.checks.ex16_research.judge import CallRecord, expect_same
+from grader.checks.ex16_research.judge import ToolRecord, expect_same
 from grader.checks.ex16_research.scenarios import Setting
 
 _CITATION = re.compile(r"\[(https?://[^\s\]]+)\]")
@@ -17,7 +17,7 @@ _MISTAKES = {
 }
 
 
-def judge_report(title: str, body: str, setting: Setting, record: CallRecord) -> None:
+def judge_report(title: str, body: str, setting: Setting, record: ToolRecord) -> None:
     cited = list(dict.fromkeys(_CITATION.findall(body)))
     if own_number := re.search(r"\[\d+\]", body):
         record.expect_refusal(f"the body has {own_number[0]} in it", m.BAD_CITATION)

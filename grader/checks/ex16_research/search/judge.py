@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 
 from grader.checks import expect, quote
 from grader.checks.ex16_research import mistakes as m
-from grader.checks.ex16_research.judge import CallRecord, expect_same
+from grader.checks.ex16_research.judge import ToolRecord, expect_same
 from grader.checks.ex16_research.scenarios import FromHttpx, Setting
 from grader.kit.web.pages import Resource
 
@@ -25,7 +25,7 @@ def failure_of(answer: Resource) -> str:
     return ""
 
 
-def judge_search(query: str, setting: Setting, record: CallRecord) -> None:
+def judge_search(query: str, setting: Setting, record: ToolRecord) -> None:
     answer, results = setting.site[setting.search_url], []
     if record.requests or not record.error:
         _judge_request(query, setting.search_url, record.requests)

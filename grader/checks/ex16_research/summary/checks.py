@@ -46,7 +46,7 @@ def _long_text(scene: Scene, over: int) -> str:
     return awkward.long_text(scene, SUMMARY_LIMIT) + "\u6e2f" * over
 
 
-class SummaryChecks:
+class TestSummary:
     def test_summary(self, student: Student, scene: Scene) -> None:
         """`summarize_page` sends the question and the clipped page, and returns the reply."""
         texts = [None, _long_text(scene, 500)]

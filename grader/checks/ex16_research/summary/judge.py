@@ -2,14 +2,14 @@
 
 from grader.checks import Failed, expect, quote, show
 from grader.checks.ex16_research import mistakes as m
-from grader.checks.ex16_research.judge import LONGEST_MARK, CallRecord, expect_same
+from grader.checks.ex16_research.judge import LONGEST_MARK, ToolRecord, expect_same
 from grader.checks.ex16_research.scenarios import Setting
 from grader.kit.errors import ModelError
 
 SUMMARY_LIMIT = 12_000
 
 
-def judge_summary(url: str, question: str, setting: Setting, record: CallRecord) -> None:
+def judge_summary(url: str, question: str, setting: Setting, record: ToolRecord) -> None:
     if url in setting.pages:
         _judge_request(url, question, setting, record)
         _judge_reply(setting, record)
@@ -20,7 +20,7 @@ def judge_summary(url: str, question: str, setting: Setting, record: CallRecord)
     record.expect_job(setting.found, setting.pages)
 
 
-def _judge_request(url: str, question: str, setting: Setting, record: CallRecord) -> None:
+def _judge_request(url: str, question: str, setting: Setting, record: ToolRecord) -> None:
     fetched = f"The page is in `job.pages`, and you requested {quote(record.requests)}."
     expect(not record.requests, m.WRONG_REQUEST, fetched)
     if not record.sent:
@@ -51,7 +51,7 @@ def _judge_request(url: str, question: str, setting: Setting, record: CallRecord
     expect(not uncut, m.WRONG_CLIP, happened)
 
 
-def _judge_reply(setting: Setting, record: CallRecord) -> None:
+def _judge_reply(setting: Setting, record: ToolRecord) -> None:
     reply = setting.summary
     if isinstance(reply, ModelError):
         record.expect_refusal(f"the summarizer raised {reply!r}", m.FAILURE_HIDDEN)
