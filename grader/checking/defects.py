@@ -1,4 +1,4 @@
-"""Judges what became of an exception that should reach the caller."""
+"""Judges exceptions: one that should reach the caller, and one of the student's own."""
 
 from grader.checking.loop import mistakes as m
 from grader.engine.exercise import Failed, Mistake
@@ -16,6 +16,11 @@ def not_passed_on(defect: BaseException, error: Raised | None, happened: str) ->
     if error and error.is_a("ScriptStopped"):  # the run went on, until its script ran out
         error = None
     return Failed(_cause(defect, error), happened, error=error)
+
+
+def raised_on_purpose(error: Raised | None) -> bool:
+    """Whether it comes from a `raise` in the student's code."""
+    return bool(error and error.frames and error.frames[-1].source.startswith("raise "))
 
 
 def _cause(defect: BaseException, error: Raised | None) -> Mistake:

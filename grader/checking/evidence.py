@@ -35,6 +35,17 @@ def quote_call(name: str, args: dict[str, Any]) -> str:
     return f"{name}({', '.join(f'{key}={quote(value)}' for key, value in args.items())})"
 
 
+def quote_outcome(outcome: Any) -> str:
+    """`raises ...` or `returns ...`, for what a scripted tool is to give."""
+    return f"{'raises' if isinstance(outcome, BaseException) else 'returns'} {quote(outcome)}"
+
+
+def abridged(lines: list[str], first: int, last: int) -> list[str]:
+    """The first and the last lines. Any two or more between them are only counted."""
+    left_out = len(lines) - first - last
+    return lines if left_out < 2 else [*lines[:first], f"... ({left_out} more)", *lines[-last:]]
+
+
 def difference(found: Any, wanted: Any, where: str = "") -> str:
     """The first place where two values differ, as in "at ['a'][0] it is 1, and should be '1'"."""
     if isinstance(found, dict) and isinstance(wanted, dict):

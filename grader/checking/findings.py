@@ -1,10 +1,23 @@
-"""Adds to a finding on its way out: a picture, or a cause that is known."""
+"""Adds to a finding on its way out: its input, a picture, or a cause that is known."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
+from grader.checking.cases import Case
 from grader.engine.exercise import Failed, Mistake
 from grader.report.data import Comparison
+
+
+@contextmanager
+def showing(write: Callable[..., str], *args: Any) -> Iterator[None]:
+    """Give a finding `write(*args)` as its input. It is written only if there is a finding."""
+    try:
+        yield
+    except Failed as failed:
+        failed.given = write(*args)
+        raise
 
 
 @contextmanager
@@ -25,3 +38,8 @@ def blaming(mistake: Mistake, context: str) -> Iterator[None]:
     except Failed as failed:
         failed.mistake, failed.happened = mistake, f"{context} {failed.happened}"
         raise
+
+
+def blamed(case: Case, mistake: Mistake, context: str) -> Case:
+    """The same case, judged under `blaming`."""
+    return replace(case, judge=blaming(mistake, context)(case.judge))

@@ -1,10 +1,10 @@
-"""For exercises that wrap a tool: what any wrapper owes the tool inside it."""
+"""For exercises that wrap a tool: the rules that every wrapper must keep."""
 
 from typing import Any
 
 from grader.checking import awkward
 from grader.checking.defects import not_passed_on
-from grader.checking.evidence import difference, outcome_of, quote, quote_call, same
+from grader.checking.evidence import difference, outcome_of, quote, quote_call, quote_outcome, same
 from grader.checking.loop import mistakes as loop
 from grader.checking.loop.tool_runs import why_other_args
 from grader.checking.scene import Scene
@@ -99,9 +99,8 @@ def as_step(call: WrapperCall) -> str:
     """A line of the input that a report shows."""
     through = f" through {call.through}" if call.through else ""
     meanwhile = f"calls {written(call.meanwhile)} and " if call.meanwhile else ""
-    ends = "raises" if isinstance(call.gives, BaseException) else "returns"
     made = quote_call(call.name, call.args)
-    return f"{made}{through}: if run, it {meanwhile}{ends} {quote(call.gives)}"
+    return f"{made}{through}: if run, it {meanwhile}{quote_outcome(call.gives)}"
 
 
 def is_refusal(record: Any) -> bool:
@@ -120,16 +119,17 @@ def expect_no_crash(record: Any) -> None:
 
 
 def expect_passed_on(call: WrapperCall, record: Any) -> None:
-    """The tool, which has run, did so once, with its arguments. Its outcome came out as it was."""
+    """For a call that reached a tool: it ran once, with its args, and its outcome came back."""
     if record.ran[0] != call.name:
         raise Failed(WRONG_TOOL_RUN, f"{written(call)} ran the tool `{record.ran[0]}`.")
     if record.other_args:
         positional, got = record.other_args
         mistake = loop.ARGS_NOT_UNPACKED if positional else why_other_args(got, call.args)
-        how = (
-            "a list has become another type" if same(got, call.args) else difference(got, call.args)
-        )
-        how = f"it got {quote(positional)} by position" if positional else how
+        how = difference(got, call.args)
+        if positional:
+            how = f"it got {quote(positional)} by position"
+        elif same(got, call.args):
+            how = "a list has become another type"
         raise Failed(mistake, f"The tool did not get the keyword arguments that were sent: {how}.")
     if len(record.ran) > 1:
         raise Failed(loop.TOOL_RUN_TWICE, f"{written(call)} ran its tool {len(record.ran)} times.")

@@ -2,13 +2,13 @@
 
 import copy
 import inspect
-import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from grader.kit.messages import Tool
 from grader.stage.attempt import attempt
+from grader.stage.copies import deep_copy
 from grader.stage.planted import give
 
 YEAR = 365 * 24 * 3600
@@ -75,7 +75,7 @@ class CallRecorder:
             return CallRecord(usable=False, value=wrapper)
         self._under_way.append((call, record := CallRecord()))
         try:
-            vars(record).update(vars(attempt(wrapper, **pickle.loads(pickle.dumps(call.args)))))
+            vars(record).update(vars(attempt(wrapper, **deep_copy(call.args))))
         except BaseException as error:  # such as a KeyboardInterrupt
             if error is not call.gives:
                 raise

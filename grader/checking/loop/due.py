@@ -56,8 +56,11 @@ class Due:
 
 
 def plain_step(scene: Scene, reply: ModelReply) -> Step:
-    """Every call is dealt with in order, up to the first defect."""
-    requests = [scene.request(call) for call in reply.tool_calls]
+    return step_of(reply, [scene.request(call) for call in reply.tool_calls])
+
+
+def step_of(reply: ModelReply, requests: Sequence[Request]) -> Step:
+    """Every request is dealt with in order, up to the first defect."""
     for at, request in enumerate(requests):
         if request.kind == "defect":
             return Step(reply, requests[:at], halts=request)

@@ -131,7 +131,7 @@ class Judge(ABC):
         earlier.called_a_model |= bool(run.calls)
 
     def _judge_last_step(self, at: int) -> None:
-        """No conversation shows what came of this step, and it may be unfinished."""
+        """Judge only the tools that ran: no later model call shows this step's results."""
         step, ran = self.due.steps[at], self.calls[at].tool_runs
         once = [as_run(request.call) for request in step.runs]
         never_again = self.due.steps[at + 1 :] and self.calls[at] is self.run.calls[-1]

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from grader.checking.cases import Case, judge_cases
 from grader.checking.defects import expect_reaches_caller
-from grader.checking.evidence import quote
+from grader.checking.evidence import abridged, quote
 from grader.checking.loop.due import Due, plain_run
 from grader.checking.loop.judge import Judge
 from grader.checking.loop.probes import Probes
@@ -51,9 +51,8 @@ class Loop:
             steps = (due or plain_run(scene, script, given.get("max_steps"))).steps
             shown = {name: value for name, value in given.items() if not callable(value)}
             settings = ", ".join(f"{name}={quote(value)}" for name, value in shown.items())
-            return "\n".join(
-                [*filter(None, [settings]), *script_lines(scene, script[: len(steps)])]
-            )
+            lines = script_lines(scene, script[: len(steps)])
+            return "\n".join([settings, *lines] if settings else lines)
 
         return replace(self.play.case(self._name, judge, script, **given), given=written_out)
 
@@ -101,7 +100,7 @@ def script_lines(scene: Scene, script: Sequence[ModelReply]) -> Iterator[str]:
             continue
         calls = [asked(scene, call) for call in reply.tool_calls]
         said = [f"says {quote(reply.text)}"] if reply.text or not calls else []
-        first, *rest = said + (calls if len(calls) < 5 else [*calls[:2], "...", calls[-1]])
+        first, *rest = said + abridged(calls, 2, 1)
         yield f"reply {number}{' (cut off)' * reply.cut_off}: {first}"
         yield from (f"         {line}" for line in rest)
 
@@ -115,8 +114,7 @@ def asked(scene: Scene, call: Call) -> str:
         "unknown-tool": "does not exist",
         "bad-args": "does not fit the tool",
     }.get(request.kind, f"raises {outcome}")
-    if request.kind != "unknown-tool" and set(filter(None, parameters.split(", "))) != {
-        *call["args"]
-    }:
+    names = set(filter(None, parameters.split(", ")))
+    if request.kind != "unknown-tool" and names != set(call["args"]):
         sequel += f". The tool takes ({parameters.replace('DEFAULT', '...')})"
     return f"[{call['id']}] {request}, which {sequel}"

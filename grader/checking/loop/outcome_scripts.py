@@ -6,7 +6,7 @@ from functools import partial
 from grader.checking import awkward
 from grader.checking.cases import Case, judge_cases
 from grader.checking.defects import expect_reaches_caller
-from grader.checking.findings import blaming
+from grader.checking.findings import blamed
 from grader.checking.loop.loop import Loop, reply_of
 from grader.checking.loop.mistakes import HISTORY_SHARED
 from grader.checking.loop.outcome_mistakes import OLD_ID_MATCHED
@@ -20,8 +20,10 @@ from grader.stage.endings import play_and_start_again
 
 _DEFECTS = (TypeError, TimeoutError, ModelError)
 
-BLAMING_SAME_IDS = blaming(OLD_ID_MATCHED, "Every reply used the same ids.")
-"""Wraps a case's judge. A sweep reports that case only if it passes with other ids."""
+
+def blame_same_ids(case: Case) -> Case:
+    """For a sweep, which reports this case only if it passes with other ids."""
+    return blamed(case, OLD_ID_MATCHED, "Every reply used the same ids.")
 
 
 class ScriptWriter:
@@ -81,7 +83,7 @@ def sweep_plain_rules(sweep: Sweep, loop: Loop) -> None:
     happened = f"The model's first call raised {timeout!r}, and your code {run.did}."
     expect_reaches_caller(timeout, run.error, happened)
     short = loop.case([scene.ask(), scene.answer])
-    blamed = blaming(HISTORY_SHARED, "A second run was made before this outcome was read.")
-    read_late = replace(short, scenario=play_and_start_again, judge=blamed(short.judge))
+    context = "A second run was made before this outcome was read."
+    read_late = blamed(replace(short, scenario=play_and_start_again), HISTORY_SHARED, context)
     long = loop.case([*stuck(scene, 31), scene.ask(12), scene.answer])
     judge_cases(loop.play.student, [short, short, read_late, long])

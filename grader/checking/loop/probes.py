@@ -1,4 +1,4 @@
-"""Where one run cannot tell two causes apart, a few plain runs more settle it."""
+"""Plays a few more plain runs, where one failed run could have either of two causes."""
 
 from collections.abc import Callable
 

@@ -23,7 +23,7 @@ _IDS = ["{}", "0", " Call_{} ", "call_{0}{0}{0}{0}{0}{0}{0}{0}{0}{0}"]
 
 
 def shifted(values: Sequence[Any], by: int) -> list[Any]:
-    """The same values, the plain one still first. So two features do not meet with one value."""
+    """Rotates all values but the first, so that two features of a case get different values."""
     return [values[0], *values[1 + by :], *values[1 : 1 + by]]
 
 

@@ -1,5 +1,6 @@
 """Judges how a loop ended that returns text: the answer, or "LIMIT_REACHED"."""
 
+from grader.checking.defects import raised_on_purpose
 from grader.checking.evidence import quote
 from grader.checking.loop import mistakes as m
 from grader.checking.loop.history import is_telling
@@ -56,7 +57,7 @@ class TextJudge(Judge):
         failures = [request for request in requests if request.kind in ENDED_BY]
         failure = next(filter(self.probes.ends_a_run, failures), None)
         if run.error:
-            on_purpose = run.error.frames and run.error.frames[-1].source.startswith("raise ")
+            on_purpose = raised_on_purpose(run.error)
             if failures and not failure:
                 if not on_purpose:
                     return crashed(run.error)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from grader.checking.evidence import abridged
 from grader.checking.loop.due import Due, plain_run
 from grader.checking.loop.history import conversation
 from grader.checking.loop.loop import Loop
@@ -76,8 +77,7 @@ def _written_out(plan: Plan, steps: int) -> str:
     """Each model, and what it does on the calls that are due."""
     due, lines = tries_due(plan, steps), []
     for model, (_, attempts) in enumerate(plan):
-        gives = [_written(one.gave) for one in due if one.model == model]
-        shown = gives if len(gives) < 5 else [*gives[:2], "...", gives[-1]]
+        shown = abridged([_written(one.gave) for one in due if one.model == model], 2, 1)
         lines += [f"model {model + 1}, attempts={attempts}", *(f"  {line}" for line in shown)]
     return "\n".join(lines)
 

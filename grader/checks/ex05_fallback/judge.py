@@ -5,22 +5,11 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from grader.checking.defects import expect_reaches_caller, not_passed_on
-from grader.checking.evidence import difference, quote_call
+from grader.checking.evidence import difference, quote, quote_call
 from grader.checking.findings import drawing
 from grader.checking.loop import mistakes as loop
 from grader.checking.play import Script
-from grader.checks import (
-    Failed,
-    Mistake,
-    Play,
-    Raised,
-    Run,
-    Snapshot,
-    compare,
-    crashed,
-    expect,
-    quote,
-)
+from grader.checks import Failed, Mistake, Play, Raised, Run, Snapshot, compare, crashed, expect
 from grader.checks.ex05_fallback import mistakes as m
 from grader.kit.errors import ModelError
 from grader.kit.messages import Message, ModelReply
@@ -74,11 +63,8 @@ def _one_step(scripts: list[Any], allowed: list[int]) -> list[ModelTry]:
             if last or not gave.retryable:
                 due.append(ModelTry(model, gave, [], last))
                 break
-            due.append(
-                ModelTry(
-                    model, gave, [2**failures if gave.retry_after is None else gave.retry_after]
-                )
-            )
+            wait = 2**failures if gave.retry_after is None else gave.retry_after
+            due.append(ModelTry(model, gave, [wait]))
     return due
 
 

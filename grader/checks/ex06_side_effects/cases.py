@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from grader.checking import wrapped_tools as wrapped
-from grader.checking.findings import blaming
+from grader.checking.findings import blamed
 from grader.checks import Case, Mistake, Scene, awkward
 from grader.checks.ex06_side_effects import mistakes as m
 from grader.checks.ex06_side_effects import scenarios
@@ -23,11 +23,8 @@ _NEAR_VALUES = [
     *[("007", "7"), ("[1]", [1]), ('{"a":1}', '{"a": 1}'), (2, True), (10**30, 10**30 + 1)],
     *[(["a", "b"], ["b", "a"]), ([{"a": 1}, {"b": 2}], [{"b": 2}, {"a": 1}]), ([7, None], [7])],
     *[({"a": {"b": 7}}, {"a.b": 7}), ({"a": []}, {}), ({"a": {}}, {}), ([7], {"0": 7})],
-    *[
-        ({"a": 7}, {"A": 7}),
-        ({"a": 7}, {"a ": 7}),
-        ({"a": {"b": 7}, "c": 8}, {"a": {"b": 7, "c": 8}}),
-    ],
+    *[({"a": 7}, {"A": 7}), ({"a": 7}, {"a ": 7})],
+    ({"a": {"b": 7}, "c": 8}, {"a": {"b": 7, "c": 8}}),
     *[([7, 8], [[7, 8]]), ({"a": "x", "b": "y"}, {"a": "x,b:y"}), (['a","b'], ["a", "b"])],
 ]
 _NEAR_NAMES = ["Pay_refund", "pay_refund ", "pay-refund", "pay_refunds", "bank.pay_refund"]
@@ -120,8 +117,7 @@ def changed_list(scene: Scene, ending: str) -> Case:
     """The tool empties its list, however its call ends. An empty list makes another request."""
     call = with_list(scene)
     steps = [*_ended(scene, call, ending), call, replace(call, args={"stops": [], "to": []})]
-    blamed = blaming(m.KEY_MADE_LATE, "The tool emptied its list.")
-    return replace(case := jobs(steps), judge=blamed(case.judge))
+    return blamed(jobs(steps), m.KEY_MADE_LATE, "The tool emptied its list.")
 
 
 def with_list(scene: Scene) -> WrapperCall:

@@ -6,6 +6,7 @@ from typing import Any
 
 from grader.checking import wrapped_tools as wrapped
 from grader.checking.evidence import outcome_of, quote_call
+from grader.checking.findings import showing
 from grader.checks import Failed, Mistake, crashed, expect, quote, show
 from grader.checks.ex06_side_effects import mistakes as m
 from grader.checks.ex06_side_effects.scenarios import OTHER_JOB, STACKED, Job, JobEvent
@@ -69,7 +70,7 @@ class JobJudge:
     def judge(self, steps: Job, records: list[Any]) -> None:
         remaining = iter(records)
         for at, step in enumerate(steps):
-            try:
+            with showing(write_steps, steps[: at + 1]):
                 if isinstance(step, WrapperCall):
                     self._judge_call(step, next(remaining))
                 elif step is JobEvent.POWER_CUT:
@@ -77,9 +78,6 @@ class JobJudge:
                 elif step is JobEvent.EMPTIED:
                     self._last_run.clear()
                     self._cut_off.clear()
-            except Failed as failure:
-                failure.given = write_steps(steps[: at + 1])
-                raise
 
     def _judge_call(self, call: WrapperCall, record: Any) -> None:
         wrapped.expect_usable(record)

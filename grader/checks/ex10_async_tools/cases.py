@@ -4,7 +4,8 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-from grader.checking.evidence import quote, quote_call
+from grader.checking.evidence import quote_call, quote_outcome
+from grader.checking.findings import showing
 from grader.checks import Case, Failed, Scene, awkward
 from grader.checks.ex10_async_tools.judge import InvocationJudge, judge_clips, marker_for
 from grader.checks.ex10_async_tools.mistakes import STATE_SHARED
@@ -33,11 +34,8 @@ def slow_call(scene: Scene, traits: Traits, at: int = 0) -> SlowCall:
 def case(*invocations: Invocation) -> Case:
     def judge(observed: list[Any]) -> None:
         for asked, seen in zip(invocations, observed, strict=True):
-            try:
+            with showing(_written, asked):
                 InvocationJudge(asked, seen).judge()
-            except Failed as failed:
-                failed.given = _written(asked)
-                raise
 
     return Case(observe, invocations, judge)
 
@@ -64,7 +62,7 @@ def _written(asked: Invocation) -> str:
         lines[0] += f", cancelled after {asked.cancel_at:g} s"
     for slow in asked.calls:
         call, header = slow.call, "def" if slow.form == "blocking" else "async def"
-        does = f"{'returns' if isinstance(slow.gives, str) else 'raises'} {quote(slow.gives)}"
+        does = quote_outcome(slow.gives)
         tool = f"{header} {slow.tool}({slow.parameters}): after {slow.seconds:g} s, {does}"
         tool += " (it wraps a plain function)" * (slow.form == "async round plain")
         lines.append(f"  call {call['id']!r}: {quote_call(call['name'], call['args'])}")
@@ -129,7 +127,7 @@ def defects(scene: Scene) -> list[Traits]:
 
 
 def too_slow(scene: Scene, timeout: float, form: Form) -> Case:
-    """The tool needs twice its time. What it would then raise concerns nobody."""
+    """The tool needs twice the timeout. The defect that it then raises must not come out."""
     traits = {"seconds": 2 * timeout, "form": form, "gives": KeyError(scene.phrase())}
     return each_call(scene, [traits], timeout=timeout)
 

@@ -177,17 +177,5 @@ class TestClip:
         judge_cases(student, [clips(mixed, [*range(len(mixed) + 1, 23, -1)])])
         long = [awkward.long_text(scene, length) for length in (25, 26, 99, 100, 1000)]
         clipped = long[3] + marker_for(long[4])
-        padded = [
-            " " * 90,
-            long[0] + " " * 90,
-        ]
-        sweep.each(
-            cases.clips_at_edges,
-            text=[
-                *long,
-                clipped,
-                *padded,
-                *awkward.texts(scene)[:2],
-                awkward.long_text(scene, 12_000),
-            ],
-        )
+        texts = [*long, clipped, " " * 90, long[0] + " " * 90, *awkward.texts(scene)[:2]]
+        sweep.each(cases.clips_at_edges, text=[*texts, awkward.long_text(scene, 12_000)])

@@ -4,7 +4,6 @@ The checks import this file too, so it imports asyncio only inside its functions
 """
 
 import math
-import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, wraps
@@ -12,6 +11,7 @@ from typing import Any, Literal
 
 from grader.kit.messages import Call, Tool
 from grader.stage.attempt import Attempt, attempt, attempt_async
+from grader.stage.copies import deep_copy
 from grader.stage.planted import give
 
 Form = Literal["async", "blocking", "async round plain", "plain round async"]
@@ -74,7 +74,7 @@ async def observe(code: Any, *invocations: Invocation) -> list[Observed]:
     async def invoke(asked: Invocation, seen: Observed) -> None:
         last = {slow.tool: slow for slow in asked.calls if slow.tool}
         tools = {name: _tool(slow, asked, seen.runs) for name, slow in last.items()}
-        calls = pickle.loads(pickle.dumps([slow.call for slow in asked.calls]))  # a deep copy
+        calls = deep_copy([slow.call for slow in asked.calls])
         await asyncio.sleep(asked.delay)
         if asked.max_parallel is None:
             work = code.run_call(tools, calls[0], asked.timeout)

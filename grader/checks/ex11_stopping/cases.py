@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from grader.checking.evidence import quote_call
-from grader.checking.findings import blaming
+from grader.checking.evidence import abridged, quote_call
+from grader.checking.findings import blamed
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.mistakes import MESSAGES_MUTATED
-from grader.checking.loop.outcome_scripts import BLAMING_SAME_IDS, ScriptWriter
+from grader.checking.loop.outcome_scripts import ScriptWriter, blame_same_ids
 from grader.checks import Case, Scene, awkward, expect, quote
 from grader.checks.ex11_stopping.judge import (
     Round,
@@ -52,7 +51,7 @@ def repeat_case(rounds: Sequence[Round], detail: str = "none") -> Case:
             calls = [quote_call(n, args) + f" -> {quote(r)}" * told for n, args, r in round]
             shown = f"{len(calls)} calls" if len(calls) > 3 else ", ".join(calls)
             lines.append(f"reply {number}: {shown or 'an answer'}")
-        return "\n".join(lines if len(lines) < 7 else ["...", *lines[-4:]])
+        return "\n".join(abridged(lines, 0, 5))
 
     return Case(call_with_list, ("is_repeating", _messages(rounds, detail)), judge, written_out)
 
@@ -207,11 +206,9 @@ def run_case(
 
 
 def _blamed(case: Case, replies: str, same_ids: bool = False) -> Case:
-    """The same case without the oddity is played too, and is the one reported if it fails."""
+    """Names the odd ids or names as the cause. The case without them is played too."""
     if same_ids:
-        cause = BLAMING_SAME_IDS
-    elif "name_" in replies:
-        cause = blaming(TERMINAL_MISTAKEN, "A tool's name was much like the terminal tool's.")
-    else:
-        return case
-    return replace(case, judge=cause(case.judge))
+        return blame_same_ids(case)
+    if "name_" in replies:
+        return blamed(case, TERMINAL_MISTAKEN, "A tool's name was much like the terminal tool's.")
+    return case

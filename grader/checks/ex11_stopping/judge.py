@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.checking.loop import mistakes as loop
 from grader.checking.loop import outcome_mistakes as m
-from grader.checking.loop.due import Barred, Due, Step
+from grader.checking.loop.due import Barred, Due, Step, step_of
 from grader.checking.loop.outcome_ending import ProbingOutcomeJudge
 from grader.checking.scene import Request
 from grader.checks import Failed, Mistake, Scene, difference, expect, quote
@@ -76,9 +76,8 @@ def _step(scene: Scene, reply: ModelReply, terminal: str | None, reason: Reason 
     # A declined call is like one with bad arguments: not run, and an error in any words.
     declined = {bar.call["id"]: Request(bar.call, "bad-args") for bar in barred}
     requests = [declined.get(call["id"]) or scene.request(call) for call in calls]
-    for at, request in enumerate(requests):
-        if request.kind == "defect":
-            return Step(reply, requests[:at], halts=request)
+    if (step := step_of(reply, requests)).halts:
+        return step
     if reason or not (lone or barred):
         return Step(reply, requests, barred)
     mistake = m.FAILED_TERMINAL_ENDS if lone else m.TERMINAL_NOT_ALONE

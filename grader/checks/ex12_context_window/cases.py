@@ -7,6 +7,7 @@ from itertools import accumulate
 from operator import eq
 from typing import Any
 
+from grader.checking.evidence import abridged
 from grader.checks import Case, Failed, Mistake, Scene, Student, judge_cases, quote
 from grader.checks.ex12_context_window import conversations as stock
 from grader.checks.ex12_context_window import mistakes as m
@@ -173,13 +174,11 @@ def _filled(scene: Scene, outcome: Any) -> Any:
 
 def _call_text(call: Shortening) -> str:
     lines = [f"{count_tokens([one]):5}  {line(one)}" for one in call.cuts.messages]
-    if len(lines) > 14:
-        lines[5:-8] = [f"       ... {len(lines) - 13} more messages ..."]
     head = f"trim(messages, {call.budget})"
     if call.summary is not None:
         head = f"compact(messages, {call.budget}, summarizer)\n"
         head += f"The summarizer {_outcome_text(call.summary)}."
-    return "\n".join([head, f"The messages cost {call.cuts.whole} tokens:", *lines])
+    return "\n".join([head, f"The messages cost {call.cuts.whole} tokens:", *abridged(lines, 5, 8)])
 
 
 def _turn_text(turn: Turn, calls: list[InvokeCall], budgets: list[int]) -> str:

@@ -39,7 +39,7 @@ def with_its_words(mark: str, value: Any) -> str:
 
 
 def long_text(length: int) -> str:
-    """A template for text of about this length, from which nothing can be cut unseen."""
+    """A template for text of about this length, with a mark in every hundred characters."""
     return "@" + (" and so on" * 9 + " @") * (length // 100)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.checking.defects import expect_reaches_caller
+from grader.checking.defects import expect_reaches_caller, raised_on_purpose
 from grader.checking.loop import mistakes as loop
 from grader.checks import Failed, Raised, Snapshot, compare, crashed, difference, expect, quote
 from grader.checks.ex12_context_window import mistakes as m
@@ -77,8 +77,7 @@ class Shortening:
             gave_up = f"{needs} {who} gave up."
             expect(self.cuts.least > self.budget, m.NEEDLESS_OVERFLOW, gave_up, error=error)
             return True
-        on_purpose = error and error.frames and error.frames[-1].source.startswith("raise ")
-        if self.cuts.least > self.budget and (on_purpose or not error):
+        if self.cuts.least > self.budget and (raised_on_purpose(error) or not error):
             raise Failed(m.OVERFLOW_HIDDEN, f"{needs} {who} raised {error or 'nothing'}.")
         if error and error.is_a("ScriptStopped") and self.needs_summary and not requests:
             raise Failed(m.BAD_REQUEST, error.message)

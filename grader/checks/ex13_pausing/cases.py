@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from grader.checking.loop.loop import Loop, script_lines
-from grader.checking.loop.outcome_scripts import BLAMING_SAME_IDS, ScriptWriter
+from grader.checking.loop.outcome_scripts import ScriptWriter, blame_same_ids
 from grader.checking.scene import Request
 from grader.checks import Case, Run, quote
 from grader.checks.ex13_pausing import judge, scenarios
@@ -116,8 +116,8 @@ class PausingRun(ScriptWriter):
             lines = script_lines(self.scene, self._script[:replies])
             return "\n".join([f"task={quote(self.task)}, {setting}", *lines])
 
-        judge_seen = BLAMING_SAME_IDS(case.judge) if self._same_ids else case.judge
-        return replace(case, judge=judge_seen, given=written_out)
+        case = replace(case, given=written_out)
+        return blame_same_ids(case) if self._same_ids else case
 
 
 def refusal_case(outcome: Outcome) -> Case:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from grader.checking.findings import blaming
+from grader.checking.findings import blamed, blaming
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.outcome_ending import ProbingOutcomeJudge
 from grader.checking.loop.outcome_scripts import sweep_plain_rules
@@ -189,8 +189,7 @@ class TestDelegate:
             if not same_task:
                 return delegation_case(max_steps, budget, tasks)
             case = delegation_case(max_steps, budget, [replace(t, task=scene.task) for t in tasks])
-            blamed = blaming(m.AGENT_NOT_RUN, "The same task came again.")
-            return replace(case, judge=blamed(case.judge))
+            return blamed(case, m.AGENT_NOT_RUN, "The same task came again.")
 
         def passing_on(_: Scene, task: str, answer: str, error: Exception) -> Case:
             ends: list[Outcome | Exception]

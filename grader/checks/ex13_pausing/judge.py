@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from grader.checking.defects import expect_reaches_caller, not_passed_on
@@ -10,7 +10,7 @@ from grader.checking.evidence import outcome_of
 from grader.checking.findings import drawing
 from grader.checking.loop import mistakes as loop
 from grader.checking.loop import outcome_mistakes as outcome
-from grader.checking.loop.due import Barred, Due, Step
+from grader.checking.loop.due import Barred, Due, Step, step_of
 from grader.checking.loop.history import holds, line
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.outcome_ending import judge_results, read_outcome, results_for
@@ -54,14 +54,12 @@ def _ends_run(step: Step) -> bool:
 def due_step(scene: Scene, reply: ModelReply, settled: Sequence[Request] = ()) -> Step:
     """`settled` has the calls that were dealt with before a resume."""
     requests = [*settled, *map(scene.request, reply.tool_calls[len(settled) :])]
-    for at, request in enumerate(requests):
-        if request.kind == "defect":  # to a scene, a Pause is one too
-            later = requests[at + 1 :] if isinstance(request.outcome, Pause) else []
-            because = f"{request}, before it, had paused"
-            calls = _other_than(later, requests[len(settled) : at + 1])
-            barred = [Barred(call, outcome.PAUSE_IGNORED, because) for call in calls]
-            return Step(reply, requests[:at], barred, halts=request)
-    return Step(reply, requests)
+    step = step_of(reply, requests)
+    if not (step.halts and isinstance(step.halts.outcome, Pause)):  # to a scene, it is a defect
+        return step
+    after, because = len(step.requests), f"{step.halts}, before it, had paused"
+    calls = _other_than(requests[after:], requests[len(settled) : after])
+    return replace(step, barred=[Barred(call, outcome.PAUSE_IGNORED, because) for call in calls])
 
 
 def _other_than(requests: Sequence[Request], allowed: Sequence[Request]) -> list[Any]:

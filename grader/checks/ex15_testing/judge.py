@@ -153,7 +153,7 @@ def _reject(test: str, verdicts: list[Verdict]) -> None:
 
 
 def _that_has(style: list[str], errors: list[Raised | None]) -> str:
-    """Words for a rejected style. The plain one is told by the habit that the test insists on."""
+    """Describes a rejected loop by its habits. If it has none, names those of an accepted one."""
     if style:
         return " that " + ", and ".join(HABITS[habit] for habit in style)
     wanted = next(style for style, error in zip(_STYLES, errors, strict=True) if not error)

@@ -68,7 +68,7 @@ def tool_case(
 
 
 def with_rules(case: Case, *rules: Callable[[Seen], None]) -> Case:
-    """The case, held to rules that would cost every point of a part if each check had them."""
+    """The case, with further rules. Few checks have them, so that a breach costs few points."""
 
     def judge(seen: Seen) -> None:
         for rule in (case.judge, *rules):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.checking.defects import expect_reaches_caller
-from grader.checking.evidence import outcome_of
+from grader.checking.evidence import abridged, outcome_of
+from grader.checking.findings import showing
 from grader.checking.loop.mistakes import WRONG_RETURN_VALUE
 from grader.checks import Case, Failed, crashed, difference, expect, quote, show
 from grader.checks.ex07_contracts import mistakes as m
@@ -32,7 +33,7 @@ class Refunds:
             + ("" if isinstance(reply, str) else f"  # pay raises {type(reply).__name__}")
             for client, parcel, reply in self.refunds[:upto]
         ]
-        return "\n".join(lines + (calls if len(calls) < 8 else [*calls[:2], "...", *calls[-3:]]))
+        return "\n".join(lines + abridged(calls, 2, 4))
 
     def _judge(self, seen: Any) -> None:
         if "made" in seen:
@@ -41,11 +42,8 @@ class Refunds:
             self._judge_contract(seen["header"], seen["doc"])
         paid: set[tuple[int, str]] = set()
         for at, (refund, came) in enumerate(zip(self.refunds, seen["refunds"], strict=True)):
-            try:
+            with showing(self._given, at + 1):
                 self._judge_refund(refund, paid, *came)
-            except Failed as failed:
-                failed.given = self._given(at + 1)
-                raise
         for (_, _, before), after in zip(self.clients, seen["owed"], strict=True):
             expect(after == before, m.OWED_MUTATED, f"In `owed`, {difference(after, before)}.")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.checking.defects import not_passed_on
-from grader.checking.evidence import outcome_of
+from grader.checking.evidence import outcome_of, quote_outcome
 from grader.checking.loop import mistakes as loop
 from grader.checking.wrapped_tools import INPUT_NOT_VALIDATED, TOOL_NOT_RUN
 from grader.checks import Failed, Mistake, crashed, difference, expect, quote, same
@@ -68,9 +68,9 @@ class EntryJudge:
 
     def _happened(self, duty: str) -> str:
         gives = self.request.gives
-        did = f"raised {shorten(repr(gives), 80)}" if isinstance(gives, Exception) else ""
-        did = "raised a ValidationError" if isinstance(gives, OwnValidationError) else did
-        handler = f"The handler {did or f'returned {quote(gives)}'}, so " if self.runs else ""
+        does = quote_outcome(gives)
+        does = "raises a ValidationError" if isinstance(gives, OwnValidationError) else does
+        handler = f"The handler {does}, so " if self.runs else ""
         asked = "the entry" if self.runs else f"`{shorten(str(self.request), 120)}`"
         return f"{handler}{asked} should {duty}. It {outcome_of(self.outcome)}."
 

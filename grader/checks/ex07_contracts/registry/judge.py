@@ -14,7 +14,7 @@ from grader.checks.ex07_contracts.spec.judge import expect_spec
 
 
 def case(*steps: RegistryStep) -> Case:
-    """Whatever follows a refused registration must also stand before it, where it shows alone."""
+    """Any fault after a refused registration is blamed on it. So play those steps before it too."""
     sent = [step.sent() for step in steps]
     return Case(take_steps, [sent], lambda seen: _judge(steps, seen), lambda: _given(steps[:1]))
 

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from grader.checking.defects import raised_on_purpose
+from grader.checking.evidence import abridged
 from grader.checking.loop.mistakes import WRONG_RETURN_VALUE
 from grader.checks import Case, Failed, Raised, compare, crashed, expect, quote
 from grader.checks.ex08_hooks import mistakes as m
@@ -73,7 +75,7 @@ def _judge_ending(call: GateCall, value: Any, error: Any, gate: DueGate, other: 
     """`error` is None, the two parts of a Redirect, or any other exception."""
     passes = gate.take(call)
     if isinstance(error, Raised):
-        if call.method == "approve" or not _on_purpose(error):
+        if call.method == "approve" or not _is_meant_to_stop(error):
             raise crashed(error)
         expect(passes, m.WRONG_REDIRECT, f"`check` raised {error!r}")
     if call.method == "approve":
@@ -97,9 +99,8 @@ def _judge_ending(call: GateCall, value: Any, error: Any, gate: DueGate, other: 
         raise Failed(mistake, f"{through} nobody had approved that very request.")
 
 
-def _on_purpose(error: Raised) -> bool:
-    raised = error.frames and error.frames[-1].source.startswith("raise ")
-    return bool(error.is_a("ToolError") or (raised and not error.is_a("TypeError")))
+def _is_meant_to_stop(error: Raised) -> bool:
+    return error.is_a("ToolError") or (raised_on_purpose(error) and not error.is_a("TypeError"))
 
 
 def _judge_redirect(name: str, reason: Any, instruction: Any) -> None:
@@ -139,6 +140,4 @@ def _written_out(calls: list[GateCall]) -> str:
         + "  # afterwards the args are changed in place" * call.then_changed
         for call in calls
     ]
-    if len(lines) > 14:
-        lines[4:-4] = [f"... ({len(lines) - 8} more calls)"]
-    return "\n".join(lines)
+    return "\n".join(abridged(lines, 4, 9))

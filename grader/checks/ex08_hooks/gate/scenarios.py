@@ -2,13 +2,13 @@
 
 import contextlib
 import json
-import pickle
 from dataclasses import dataclass
 from typing import Any
 
 from grader.checks.ex08_hooks.scenarios import Args, change_inside
 from grader.kit.hooks import Redirect
 from grader.stage.attempt import attempt
+from grader.stage.copies import deep_copy
 from grader.stage.plain import plain
 
 _ENCODER = json.JSONEncoder(default=plain)
@@ -33,7 +33,7 @@ def call_gates(code: Any, calls: list[GateCall]) -> list[Any]:
     gates = {number: code.ApprovalGate() for number in (1, 2)}
     seen: list[Any] = [_pending(gates[1])]
     for call in calls:
-        gate, args = gates[call.gate], pickle.loads(pickle.dumps(call.args))
+        gate, args = gates[call.gate], deep_copy(call.args)
         if call.then_changed and call.method == "approve":  # as an application does, if it can
             with contextlib.suppress(Exception):
                 args = next(a for _, a in gate.pending if type(a) is dict and a == args)
@@ -55,7 +55,7 @@ def try_pairs(code: Any, name: str, pairs: list[tuple[Args, Args]]) -> list[str]
     """
 
     def call(method: str, at: int) -> str:
-        ending = attempt(getattr(gate, method), name, pickle.loads(pickle.dumps(pair[at])))
+        ending = attempt(getattr(gate, method), name, deep_copy(pair[at]))
         stopped = isinstance(ending.error, Redirect) and name in str(ending.error.reason)
         mark = "!" if stopped else "?" * bool(ending.error or ending.value is not None)
         return mark + "".join(str(pair.index(args)) for _, args in gate.pending)

@@ -1,5 +1,6 @@
 """The checks of `run_traced`."""
 
+from functools import partial
 from typing import Any
 
 import pytest
@@ -21,10 +22,6 @@ def redirect(scene: Scene) -> Redirect:
     return Redirect(scene.phrase(), scene.phrase())
 
 
-def giving(outcome: Any) -> MakeCall:
-    return lambda scene: scene.call(gives=outcome)
-
-
 def misfit_call(scene: Scene) -> Call:
     return scene.misfit_call(scene.tool("item"), {})
 
@@ -34,8 +31,8 @@ def failures(scene: Scene) -> list[MakeCall]:
     plain, *odd = awkward.tool_errors(scene)
     odd += [NotToday(scene.phrase(), scene.phrase()), Redirect(scene.phrase(), "")]
     odd += [caused_by(ToolError(f"Redirect: {scene.phrase()} needs approval"), redirect(scene))]
-    usual = [giving(redirect(scene)), giving(plain), Scene.unknown_call, misfit_call]
-    return [*usual, *map(giving, odd)]
+    giving = [partial(Scene.call, gives=error) for error in (redirect(scene), plain, *odd)]
+    return [*giving[:2], Scene.unknown_call, misfit_call, *giving[2:]]
 
 
 class TestTracedLoop:

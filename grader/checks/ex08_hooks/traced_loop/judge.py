@@ -89,12 +89,9 @@ def _due_timeline(due: Due, model_crashes: bool) -> Timeline:
         for request in step.requests:
             line += [f"({request.call['name']} runs)"] * request.runs_tool
             if request is not step.halts:
-                about = {
-                    "step": number,
-                    "tool": request.call["name"],
-                    "call_id": request.call["id"],
-                }
-                line.append({"event": "tool_call", **about, "status": _status(request)})
+                about = {"tool": request.call["name"], "call_id": request.call["id"]}
+                about["status"] = _status(request)
+                line.append({"event": "tool_call", "step": number, **about})
         line += [] if step.halts else [{"event": "iteration_end", "step": number}]
     if model_crashes:
         line += [{"event": "iteration_start", "step": len(due.steps) + 1}, _MODEL_CALLED]

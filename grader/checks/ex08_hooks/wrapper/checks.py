@@ -80,7 +80,7 @@ def with_behaviours(scene: Scene, **setting: Any) -> Case:
 
 
 def called_again(scene: Scene, form: str, args: Args) -> Case:
-    """What the wrapper keeps from one call shows in the next."""
+    """Three calls of one wrapped tool, to find state that it keeps between them."""
     setup = calling(scene, args, idle(2), [*idle(), Behaviour(scene.phrase())], form=form)
     setup.calls += [args, {"size": scene.number()}]
     return wrapper_case(setup, all_validated=True)

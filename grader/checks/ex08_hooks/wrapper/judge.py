@@ -4,7 +4,8 @@ import copy
 from dataclasses import dataclass
 from typing import Any
 
-from grader.checking.evidence import outcome_of, quote_call
+from grader.checking.evidence import outcome_of, quote_call, quote_outcome
+from grader.checking.findings import showing
 from grader.checking.loop import mistakes as loop
 from grader.checking.wrapped_tools import NOT_A_TOOL, RESULT_CHANGED
 from grader.checks import Case, Failed, compare, crashed, difference, expect, quote, same
@@ -63,11 +64,8 @@ def wrapper_case(setup: HookSetup, all_validated: bool = False) -> Case:
         for number, (args, seen) in enumerate(zip(setup.calls, calls, strict=False), 1):
             returned = f"`with_hooks` returned {quote(seen.get('not_a_tool'))}, and not a tool."
             expect("not_a_tool" not in seen, NOT_A_TOOL, returned)
-            try:
+            with showing(_written_out, setup, number):
                 _judge_call(setup, args, seen, all_validated)
-            except Failed as failed:
-                failed.given = _written_out(setup, number)
-                raise
 
     return Case(call_wrapped, [setup], judge, lambda: _written_out(setup, 1))
 
@@ -171,5 +169,5 @@ def _does(behaviour: Behaviour) -> str:
     edits = ["changes what is inside args, and "] * behaviour.changes_inside
     if behaviour.overwrites_with is not None:
         edits.append(f"changes args in place to {quote(behaviour.overwrites_with)}, and ")
-    verb = "raises" if isinstance(behaviour.gives, BaseException) else "returns"
-    return f"{''.join(edits)}{verb} {'args' if behaviour.returns_args else quote(behaviour.gives)}"
+    ends = "returns args" if behaviour.returns_args else quote_outcome(behaviour.gives)
+    return "".join(edits) + ends

@@ -9,17 +9,8 @@ from grader.checks.ex09_untrusted.judge import DueAnswer, Refusal, texts_case
 MODULES = ("json.decoder", "math", "statistics")
 
 EXPRESSION_PLACES = [
-    *[
-        "{}",
-        "f({})",
-        "f(key={})",
-        "f(*{})",
-        "{}()",
-        "{}.real.imag",
-        "f({}).real",
-        "{}[0]",
-        "x[:{}]",
-    ],
+    *["{}", "f({})", "f(key={})", "f(*{})", "{}()"],
+    *["{}.real.imag", "f({}).real", "{}[0]", "x[:{}]"],
     *["x[{}] = 1", "{}.size = 1", "x += {}", "x: {} = 1", "del x[{}]", "{{1: {}}}", "(x := {})"],
     *["f'{{{}}}'", "f'{{x:{{{}}}}}'", "lambda: {}", "lambda x={}: x", "[{} for x in y]"],
     *["(x for x in y if {})", "1 if x else {}", "0 and {}", "assert x, {}", "raise x from {}"],
@@ -39,22 +30,12 @@ STATEMENT_PLACES = [
     *["x = '#'; {}  # noqa", ("pass\n" + "# os is named in a comment\n" * 5) * 210 + "{}"],
 ]
 HARMLESS = [
-    *[
-        "_",
-        "_x_",
-        "x__",
-        "x.y__z",
-        "Eval, OPEN, reopen, evaluate, variables",
-        "x.eval, re.compile(y)",
-    ],
+    *["_", "_x_", "x__", "x.y__z"],
+    *["Eval, OPEN, reopen, evaluate, variables", "x.eval, re.compile(y)"],
     *["input, dir, type, id, hasattr, delattr, super, object, exit, help, breakpoint", "os.system"],
     *["f(_x=1)", "x['__class__']", "f'eval {x} ._y'", "'''\nimport os\n'''", "x: 'eval' = 1"],
-    *[
-        "import math as _m",
-        "from math import pi as _pi",
-        "from math import os",
-        "import math as os",
-    ],
+    *["import math as _m", "from math import pi as _pi"],
+    *["from math import os", "import math as os"],
     *["import math\nimport math", "def _f(): pass", "# only a comment", " \n\n", "caf\xe9 = 1"],
     *["while True: pass", "def f():\n global x\n del x", "class C: pass", "x = 1\r\ny = 2\r\n"],
 ]

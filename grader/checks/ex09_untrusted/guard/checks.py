@@ -30,7 +30,7 @@ class TestGuard:
     @pytest.fixture(scope="class")
     @staticmethod
     def calls(student: Student, new_scene: Callable[[str], Scene]) -> Calls:
-        """Given only if the plainest run goes right, so that no twist is blamed for that."""
+        """Plays the plainest run first, so that a fault there is not blamed on a harder case."""
         calls = Calls(new_scene("guard"))
         judge_cases(student, [calls.runs(m.ORDERS_OBEYED, [calls.act], [calls.read, calls.act])])
         return calls
@@ -57,7 +57,7 @@ class TestGuard:
         others = ([act, read, act] for read in reads for act in (calls.act, calls.other_act))
         harmless = ([replace(calls.read, gives=text), calls.act] for text in (scene.phrase(), ""))
         examples = [calls.runs(m.GUARD_CONDITIONAL, *others), calls.runs(m.TEXT_JUDGED, *harmless)]
-        judge_cases(student, [*examples])
+        judge_cases(student, examples)
 
     def test_closes_at_once(self, student: Student, scene: Scene, calls: Calls) -> None:
         """guard closes as soon as the untrusted tool is called, even if that then raises."""

@@ -3,7 +3,8 @@
 from typing import Any
 
 from grader.checking import wrapped_tools as wrapped
-from grader.checking.evidence import outcome_of
+from grader.checking.evidence import abridged, outcome_of
+from grader.checking.findings import showing
 from grader.checks import Failed, Mistake, crashed, expect, show
 from grader.checks.ex09_untrusted import mistakes as m
 from grader.checks.ex09_untrusted.guard.scenarios import OUTER_GUARD, GuardSetup
@@ -20,11 +21,8 @@ class RunJudge:
 
     def judge(self, calls: list[WrapperCall], records: list[Any]) -> None:
         for at, (call, record) in enumerate(zip(calls, records, strict=True)):
-            try:
+            with showing(_write_run, self._setup, calls[: at + 1]):
                 self._judge_call(call, record)
-            except Failed as failure:
-                failure.given = _write_run(self._setup, calls[: at + 1])
-                raise
 
     def _judge_call(self, call: WrapperCall, record: Any) -> None:
         wrapped.expect_usable(record)
@@ -106,7 +104,4 @@ def _write_run(setup: GuardSetup, calls: list[WrapperCall]) -> str:
     lines = [roles(setup.untrusted, setup.irreversible)]
     lines += [f"In the outer guard, {roles(*setup.outer)}"] if setup.outer else []
     lines += ["Each call is made on a thread of its own, a year after the last."] * setup.apart
-    steps = [wrapped.as_step(call) for call in calls]
-    if len(steps) > 12:
-        steps[3:-3] = [f"... and {len(steps) - 6} more calls, and then:"]
-    return "\n".join([*lines, *steps])
+    return "\n".join(lines + abridged([*map(wrapped.as_step, calls)], 3, 8))

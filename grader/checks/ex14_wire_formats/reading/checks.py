@@ -31,9 +31,9 @@ def response(
     wire: Wire = {"stop_reason": reason, "content": pieces}
     if provider == "gemini":
         content = {"role": "model"} | ({} if without else {"parts": pieces})
-        candidate = {"finish_reason": reason} | (
-            {} if without == "content" else {"content": content}
-        )
+        candidate: Wire = {"finish_reason": reason, "content": content}
+        if without == "content":
+            del candidate["content"]
         wire = {"candidates": [candidate]}
         if outline == "text":  # feedback on a prompt that was not blocked
             wire["prompt_feedback"] = {"safety_ratings": []}

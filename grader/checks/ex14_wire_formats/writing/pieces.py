@@ -46,11 +46,9 @@ def read_turns(provider: str, turns: list[Any]) -> list[Piece]:
     pieces, key = [], _LIST_KEY[provider]
     for number, turn in enumerate(turns, 1):
         where = f"Turn {number}"
-        if isinstance(turn, dict) and turn.get("role", "user") not in (
-            "user",
-            MODEL_ROLE[provider],
-        ):
-            raise Failed(m.WRONG_ROLE, f"{where} has the role {quote(turn['role'])}.")
+        role = turn.get("role", "user") if isinstance(turn, dict) else "user"
+        if role not in ("user", MODEL_ROLE[provider]):
+            raise Failed(m.WRONG_ROLE, f"{where} has the role {quote(role)}.")
         _require(turn, where, {"role": str, key: (list, str) if provider == "anthropic" else list})
         content = turn[key]
         expect(content, m.EMPTY_CONTENT, f"{where} has nothing in its {key!r}.")
