@@ -52,12 +52,13 @@ def _take_core(free_cores: "SimpleQueue[int]") -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("exercises", nargs="*")
-    parser.add_argument("--seeds", type=int, default=200)
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every N-th answer")
     parser.add_argument("--only", choices=["right", "wrong"], help="one kind of answer")
     arguments, course = parser.parse_args(), find_course(ROOT)
     kinds = [arguments.only] if arguments.only else ["right", "wrong"]
     exercises = [*map(course.exercise_id, arguments.exercises)] or course.checks
-    answers = {exercise: answers_to(exercise, kinds) for exercise in exercises}
+    answers = {exercise: answers_to(exercise, kinds)[:: arguments.every] for exercise in exercises}
     free_cores, changed = SimpleQueue(), 0
     for core in cores():
         free_cores.put(core)

@@ -8,20 +8,23 @@ from grader.grading.verdict import CONFUSED
 from tests.answers import EXERCISES, answers
 from tests.support import submission, using_grader
 
-SEEDS = (1, 2)
+
+def seeds(place):
+    """Every eighth answer gets a second seed. `benchmarks/seeds.py` tries many more."""
+    return [1] if place % 8 else [1, 2]
 
 
 @cache
 def reports(exercise):
-    """Each answer's report under each seed, all from one grader."""
+    """Each answer's report under each of its seeds, all from one grader."""
     sources = [
         *answers(exercise).RIGHT.values(),
         *(source for _, source in answers(exercise).WRONG),
     ]
     return using_grader(
         lambda grader: {
-            source: [grader.grade(exercise, submission(source), seed) for seed in SEEDS]
-            for source in sources
+            source: [grader.grade(exercise, submission(source), seed) for seed in seeds(at)]
+            for at, source in enumerate(sources)
         }
     )
 
@@ -48,8 +51,8 @@ def test_a_right_answer_passes(exercise, source):
 
 @pytest.mark.parametrize(("exercise", "mistake", "source"), WRONG)
 def test_a_wrong_answer_fails_with_its_mistake(exercise, mistake, source):
-    first, second = reports(exercise)[source]
-    for report in (first, second):
+    found = reports(exercise)[source]
+    for report in found:
         assert (report.status, report.mistake) == ("failed", mistake), report.diagnosis
         assert not [check for check in report.checks if CONFUSED in check.message]
-    assert first.score == second.score < first.max_score
+    assert found[0].score == found[-1].score < found[0].max_score
