@@ -383,6 +383,30 @@ WRONG = [
     ),
     ("cut-not-marked", edit(BASE, "{len(text)} characters", "{len(text):,} characters")),
     ("wrong-part-cut", edit(BASE, "len(text) <= limit", "len(text.encode()) <= limit")),
+    # The `except` that is meant for the empty queue also catches a tool's IndexError.
+    (
+        "defect-swallowed",
+        edit(
+            WORKERS,
+            "        while todo:\n",
+            "        with suppress(IndexError):\n          while True:\n",
+            "import asyncio,",
+            "from contextlib import suppress\nimport asyncio,",
+        ),
+    ),
+    (
+        "cancellation-held-back",
+        BASE
+        + """
+async def run_call(*args, run_call=run_call):
+    task = asyncio.create_task(run_call(*args))
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await task
+        raise
+""",
+    ),
     # The keywords for `**extra` arrive nested.
     (
         "args-changed",

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 from grader.checking.evidence import quote_call, quote_outcome
@@ -83,11 +84,22 @@ def failures(scene: Scene) -> list[Traits]:
 def good_calls(scene: Scene) -> list[Traits]:
     """Calls that work. The first few, which are played most often, are the most awkward."""
     results = [*awkward.texts(scene), "The ferry timed out", "Error"]
-    names = [*awkward.NAMES, "timeout", "func", "fn", "call", "loop", "_hidden", "Item", "a b"]
-    values, padded = awkward.values(scene), f" {max(results, key=len)}\n"
+    names = [
+        *awkward.NAMES,
+        "timeout",
+        "func",
+        "fn",
+        "call",
+        "loop",
+        "extra",
+        "_hidden",
+        "Item",
+        "a b",
+    ]
+    values, padded = awkward.values(scene), f" {''.join(results) * 2}\n"
     return [
         {"args": {}, "parameters": "", "gives": "", "id": "", "seconds": 0},
-        {"args": {name: at for at, name in enumerate(names)}, "id": " Call_A "},
+        {"args": dict(zip(names, cycle(values))), "id": " Call_A "},
         {"args": {"port": None, "item": " 2"}, "parameters": "item, port", "gives": padded},
         {"args": {"port": None}, "parameters": "size='usual', port='usual'", "id": "007"},
         {"args": {"item": None, "port": ""}, "parameters": "item, *, port, size='usual'"},
@@ -124,6 +136,12 @@ def defects(scene: Scene) -> list[Traits]:
         caused_by(ConnectionError("The line timed out"), TimeoutError()),
     ]
     return [{"gives": error} for error in errors]
+
+
+def defects_beside_work(scene: Scene) -> Case:
+    """Each defect in a reply of its own, beside a call that it has to stop."""
+    work, bugs = slow_call(scene, {"seconds": 9}), reversed(defects(scene))
+    return case(*(Invocation([work, slow_call(scene, bug, 1)], 2) for bug in bugs))
 
 
 def too_slow(scene: Scene, timeout: float, form: Form) -> Case:
@@ -176,12 +194,15 @@ def unusual_replies(scene: Scene) -> list[Case]:
     uneven = [{"id": id, "seconds": (9, 2, 4)[at % 3]} for at, id in enumerate(ids)]
     return [
         all_calls(scene, [same], 1),
+        each_call(scene, [*failures(scene), defects(scene)[0]], max_parallel=2, timeout=10),
+        *(all_calls(scene, [same | fault] * 2, 1) for fault in failures(scene)[:3]),
         all_calls(scene, [same, {}], 2, cancel_at=0),
         all_calls(scene, [same] * 3, 1),
         all_calls(scene, [{**same, "seconds": 90}] * 4 + [{}], 1, timeout=10),
         all_calls(scene, [blocking] * 5, 5),  # no machine's pool has fewer threads
-        all_calls(scene, good_calls(scene)[:4], 3),
-        all_calls(scene, [*uneven, *failing_calls(scene)[::4], {}], 2, timeout=10),
+        all_calls(scene, good_calls(scene)[:8], 3),
+        all_calls(scene, [*uneven, *failing_calls(scene), {}], 2, timeout=10),
+        all_calls(scene, [same] * 12, 1, timeout=1.1),
         all_calls(scene, [same] * 67, 66, timeout=2),
     ]
 

@@ -78,9 +78,9 @@ class TestOneCall:
         sweep.each(partial(cases.twice, cap=None, delay=100), first=firsts, form=FORMS)
         sweep.all(cases.too_slow, timeout=[0.0004, 4000.5], form=FORMS)
         good, failing = cases.good_calls(scene), cases.failing_calls(scene)
-        defects = cases.defects(scene)
-        both = in_both_forms([*good[:3], *failing[:10], *defects[:7]])  # threads are slow to start
-        judge_cases(student, [each_call(scene, [*good[3:], *both, *failing[10:], *defects[7:]])])
+        # Threads are slow to start, so the calls that add least are only played as async ones.
+        both = in_both_forms([*good[:3], *failing[:14], *cases.defects(scene)])
+        judge_cases(student, [each_call(scene, [*good[3:], *both, *failing[14:]])])
 
         if first_failure(student, [each_call(scene, [{"form": "plain round async"}])]):
             student.note(
@@ -145,9 +145,7 @@ class TestAllCalls:
             form=FORMS,
             second=[1, 0.001, 400],
         )
-        unusual = cases.defects(scene)[::-1][:4]
-        defects = each_call(scene, unusual, max_parallel=2)
-        judge_cases(student, [defects, *cases.unusual_replies(scene)])
+        judge_cases(student, [cases.defects_beside_work(scene), *cases.unusual_replies(scene)])
 
         side_by_side = all_calls(scene, taking(6, 6, form="blocking"), 2, timeout=10)
         if first_failure(student, [replace(side_by_side, scenario=observe_with_one_thread)]):
@@ -176,6 +174,6 @@ class TestClip:
         mixed = ' Caf\u00e9 e\u0301,  \u6e2f\r\n\n\U0001f4e6 "{0}" %s\\n\t<b>.' + "-" * 27
         judge_cases(student, [clips(mixed, [*range(len(mixed) + 1, 23, -1)])])
         long = [awkward.long_text(scene, length) for length in (25, 26, 99, 100, 1000)]
-        clipped = long[3] + marker_for(long[4])
+        clipped = marker_for(long[4]).join(["", long[3], ""])
         texts = [*long, clipped, " " * 90, long[0] + " " * 90, *awkward.texts(scene)[:2]]
         sweep.each(cases.clips_at_edges, text=[*texts, awkward.long_text(scene, 12_000)])

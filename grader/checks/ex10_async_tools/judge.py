@@ -109,8 +109,9 @@ class InvocationJudge:
         if end is not None and end < when:
             self._calls_are_answered()
         event = f"{self.function} was cancelled at {when:g} s."
-        if not (error and error.is_a("CancelledError") and end < when + self.instant):
-            raise Failed(m.CANCELLATION_SWALLOWED, f"{event} {self._ending()}")
+        happened = f"{event} {self._ending()}"
+        expect(error and error.is_a("CancelledError"), m.CANCELLATION_SWALLOWED, happened)
+        expect(end < when + self.instant, m.CANCELLATION_HELD_BACK, happened)
         self._all_stops_at(when, event)
 
     def _ending(self) -> str:

@@ -51,7 +51,13 @@ CANCELLATION_SWALLOWED = Mistake(
     "cancellation-swallowed",
     "A cancellation does not get through",
     "The user pressed Stop, and the agent goes on working and spending.",
-    "Can an `except` clause catch `CancelledError`, or a `finally` or a `with` hold it up?",
+    "Can an `except` clause catch `CancelledError`, or a `finally` replace it?",
+)
+CANCELLATION_HELD_BACK = Mistake(
+    "cancellation-held-back",
+    "A cancellation reaches the caller late",
+    "The user pressed Stop, and has to wait for work that nobody wants.",
+    "What does an `except`, a `finally` or a `with` wait for? A thread has to be left behind.",
 )
 TOOLS_LEFT_RUNNING = Mistake(
     "tools-left-running",
@@ -186,6 +192,7 @@ PRECEDENCE = (
     loop.DEFECT_WRAPPED,
     loop.DEFECT_REPLACED,
     CANCELLATION_SWALLOWED,
+    CANCELLATION_HELD_BACK,
     DEFECT_HELD_BACK,
     TOOLS_LEFT_RUNNING,
     CALLS_MUTATED,
