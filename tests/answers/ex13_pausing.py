@@ -423,6 +423,11 @@ WRONG += [
             'm.get("tool_call_id") for m in outcome.messages',
         ),
     ),
+    # `index` finds an earlier reply that is equal to the last one.
+    (
+        "old-call-id-matched",
+        edit(BASE, "[results:]", "[len(messages) - 1 - messages.index(message) :]"),
+    ),
     # A waiting call is skipped if its id had a result in an earlier reply.
     (
         "old-call-id-matched",

@@ -6,6 +6,7 @@ from functools import partial
 from grader.checking import awkward
 from grader.checking.cases import Case, judge_cases
 from grader.checking.defects import expect_reaches_caller
+from grader.checking.evidence import outcome_of
 from grader.checking.findings import blamed
 from grader.checking.loop.loop import Loop, reply_of
 from grader.checking.loop.mistakes import HISTORY_SHARED
@@ -16,9 +17,9 @@ from grader.checking.scene import Scene
 from grader.checking.sweep import Sweep
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.messages import Call, ModelReply
-from grader.stage.endings import play_and_start_again
+from grader.stage.endings import play_and_start_again, play_with_each
 
-_DEFECTS = (TypeError, TimeoutError, ModelError)
+SAME = "It is still at the Quay."
 
 
 def blame_same_ids(case: Case) -> Case:
@@ -62,26 +63,28 @@ class ScriptWriter:
 
     def same(self) -> Call:
         """Always the same request, with the same result."""
-        return self.poll("It is still at the Quay.")
+        return self.poll(SAME)
+
+
+def lets_out_defects(loop: Loop, source: str, case: Case) -> None:
+    """Each defect reaches the caller. `source` names the part of `case` that raises it."""
+    defects = awkward.defects(loop.play.scene)
+    endings = loop.play.student.run(play_with_each, defects, *case.args)
+    for defect, ending in zip(defects, endings, strict=True):
+        happened = f"{source} raised {defect!r}, and your code {outcome_of(ending)}."
+        expect_reaches_caller(defect, ending.error, happened)
 
 
 def sweep_plain_rules(sweep: Sweep, loop: Loop) -> None:
     """What holds as in the earlier loops: values, long runs, exceptions and a fresh start."""
-
-    def with_defect(scene: Scene, defect: Exception) -> Case:
-        return loop.on(scene).case([reply_of(ScriptWriter(scene).work(defect)), scene.answer])
-
     scene = loop.play.scene
     failures = [partial(Scene.call, gives=error) for error in awkward.tool_errors(scene)]
     sweep_values(sweep, loop, failures)
-    sweep.each(
-        with_defect,
-        defect=[kind(scene.phrase()) for kind in _DEFECTS] + awkward.defects(scene)[-3:],
-    )
     loop.lets_out(ModelError(scene.phrase(), retryable=False), max_steps=2)
-    run = loop.run([timeout := TimeoutError(scene.phrase()), scene.answer])
-    happened = f"The model's first call raised {timeout!r}, and your code {run.did}."
-    expect_reaches_caller(timeout, run.error, happened)
+    bug = ScriptWriter(scene).script("bug, answer")
+    lets_out_defects(loop, "A tool", loop.case(bug))
+    lets_out_defects(loop, "The model's first call", loop.case([]))
+    lets_out_defects(loop, "The model's second call", loop.case([scene.ask()]))
     short = loop.case([scene.ask(), scene.answer])
     context = "A second run was made before this outcome was read."
     read_late = blamed(replace(short, scenario=play_and_start_again), HISTORY_SHARED, context)

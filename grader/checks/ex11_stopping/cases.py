@@ -63,7 +63,7 @@ def _messages(rounds: Sequence[Round], detail: str) -> list[Message]:
         ids = [f"c{number}_{at}" if detail == "new ids" else f"c{at}" for at in range(len(round))]
         if odd_one and detail == "swapped ids":
             ids.reverse()
-        text = f"Try {number}." if detail == "remarks" else ""
+        text = f"Try {number}." if detail == "remarks" or not round else ""
         extra = {"logged_at": number} if detail == "extra keys" else {}
         failed = detail == "errors" or (odd_one and detail == "one error")
         calls, results = [], []
@@ -77,6 +77,7 @@ def _messages(rounds: Sequence[Round], detail: str) -> list[Message]:
         messages += [ModelReply(text, calls).as_message() | extra, *([] if last else results)]
         if not round or (detail == "follow-ups" and not last):
             messages.append({"role": "user", "content": f"Any news, on day {number}?"})
+            messages += messages[:1] if detail == "follow-ups" else []  # the task, once more
     return messages
 
 
@@ -111,7 +112,9 @@ def near_rounds(scene: Scene) -> list[tuple[Round, Round]]:
     """Pairs of rounds that differ, but only just."""
     [(name, args, result)] = lookups(scene)
     results = [*awkward.near_texts(scene), ("3 to go", "2 to go"), ("a\nb\nc", "a\nd\nc")]
+    moved: list[tuple[Sequence[str], Sequence[str]]]
     moved = [(("ab", "c"), ("a", "bc")), (("a", ""), ("", "a")), (("a", "c"), ("b", "c"))]
+    moved.append((("a", "a", "b"), ("a", "b", "b")))
     return [
         *(([(name, a, result)], [(name, b, result)]) for a, b in awkward.near_args(scene)),
         *(([(name, args, a)], [(name, args, b)]) for a, b in results),
@@ -147,6 +150,10 @@ class TerminalScripts(ScriptWriter):
 
     def same_hand_in(self) -> Call:
         return self.call(self.terminal, item=7)
+
+    def bare_hand_in(self) -> Call:
+        self.scene.signatures[self.terminal] = "item=DEFAULT"
+        return self.scene.call(self.terminal, {})
 
     def hand_in_bug(self) -> Call:
         return self.hand_in(TypeError(self.scene.phrase()))

@@ -1,12 +1,12 @@
 """Checks for exercise 11: knowing when to stop."""
 
 from functools import partial
-from itertools import cycle
+from itertools import cycle, product
 
 import pytest
 
 from grader.checking.loop.loop import Loop
-from grader.checking.loop.outcome_scripts import ScriptWriter, sweep_plain_rules
+from grader.checking.loop.outcome_scripts import ScriptWriter, lets_out_defects, sweep_plain_rules
 from grader.checking.loop.sweeps import loop_texts
 from grader.checks import Case, Exercise, Play, Scene, Student, Sweep, awkward, judge_cases
 from grader.checks.ex11_stopping.cases import (
@@ -80,6 +80,9 @@ class TestRepeats:
         cases = [*map(repeat_case, [*repeats, [many] * 3])]
         cases += [repeat_case([two] * 3, detail) for detail in DETAILS]
         cases += [repeat_case([a, b, a]) for a, b in near_rounds(scene)]
+        # Every short past, of a request with two results, another request, and an answer.
+        kinds = [one, changed(one, 0, "result"), two, []]
+        cases += [repeat_case([*past, one]) for past in product(kinds, repeat=3)]
         judge_cases(student, cases)
 
         def build(_: Scene, place: tuple[int, int], change: str, reply: int, detail: str) -> Case:
@@ -111,7 +114,15 @@ class TestWhyStop:
     @pytest.mark.points(3)
     def test_why_stop(self, sweep: Sweep, scene: Scene) -> None:
         """why_stop gives the first reason that applies, or None."""
-        calls = ["work", "answer", "hand_in", "same same same", *BESIDE, *LOOKALIKES]
+        calls = [
+            "work",
+            "answer",
+            "hand_in",
+            "bare_hand_in",
+            "same same same",
+            *BESIDE,
+            *LOOKALIKES,
+        ]
         sweep.all(why_stop_case, calls=calls, text=["", scene.phrase()])
 
 
@@ -178,7 +189,10 @@ class TestLoop:
         long_runs = ["work, " + ("same " * 7 + ",") * 3, "fail, " * 7]
         lookalikes = [", ".join(LOOKALIKES), " ".join(LOOKALIKES)]
         cases = [run_case(loop, replies) for replies in (*long_runs, *lookalikes)]
-        cases.append(run_case(loop, "work, refused, hand_in", same_ids=True))
+        twins = ["work, refused, hand_in", "same, same, work, same"]
+        cases += [run_case(loop, replies, same_ids=True) for replies in twins]
+        cases.append(run_case(loop, "hand_in hand_in hand_in, bare_hand_in", 0))
         cases += [run_case(loop, "same, " * 3, n, has_terminal=False) for n in (1, -1)]
         judge_cases(loop.play.student, cases)
         sweep_plain_rules(sweep, loop)
+        lets_out_defects(loop, "The terminal tool", run_case(loop, "hand_in_bug"))

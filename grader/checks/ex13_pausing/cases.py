@@ -92,11 +92,12 @@ class PausingRun(ScriptWriter):
 
     def resume(self, saved: str, answer: str) -> Case:
         """Resumes a text that was saved at the first pause."""
-        [case] = self._resumes(answer, len(self._script), [])
-        case = replace(case, scenario=scenarios.resume, args=(saved, *case.args))
+        [case] = self._resumes(answer, len(self._script), [], saved=saved)
         return self._finished(case, len(self._script), f"resumed with answer={quote(answer)}")
 
-    def _resumes(self, answer: str, max_steps: int, saved: Sequence[Message]) -> list[Case]:
+    def _resumes(
+        self, answer: str, max_steps: int, kept: Sequence[Message], **given: Any
+    ) -> list[Case]:
         cases, due = [], self._first
         while due.ending and due.ending.reason == "paused":
             *earlier, paused = *due.past, *due.steps
@@ -104,10 +105,10 @@ class PausingRun(ScriptWriter):
             settled = [*paused.results, Request(calls[at], "works", answer)]
             past = [*earlier, judge.due_step(self.scene, paused.reply, settled)]
             due = judge.due_run(self.scene, self._script, max_steps, past)
-            judge_run = partial(judge.Resume(due, at, saved).judge, self._loop)
+            judge_run = partial(judge.Resume(due, at, kept).judge, self._loop)
             # The second model is never used. Its script tells the tools about the waiting calls.
             plan = [(self._script[len(past) :], 1), ([ModelReply("", calls[at + 1 :])], 1)]
-            given: dict[str, Any] = {"task": self.task, "answer": answer, "max_steps": max_steps}
+            given |= {"task": self.task, "answer": answer, "max_steps": max_steps}
             cases.append(self._loop.play.case("resume_run", judge_run, plan=plan, **given))
         return cases
 

@@ -8,7 +8,7 @@ import pytest
 from grader.checking.findings import blamed, blaming
 from grader.checking.loop.loop import Loop
 from grader.checking.loop.outcome_ending import ProbingOutcomeJudge
-from grader.checking.loop.outcome_scripts import sweep_plain_rules
+from grader.checking.loop.outcome_scripts import SAME, lets_out_defects, sweep_plain_rules
 from grader.checking.loop.sweeps import loop_texts, shifted
 from grader.checks import Case, Exercise, Play, Scene, Student, Sweep, awkward, expect, judge_cases
 from grader.checks.ex13_pausing import mistakes as m
@@ -148,19 +148,30 @@ class TestResume:
         )
         paused = ["pause work work", "work pause pause", "work work pause, work"]
         sweep.pairs(recurring, paused=paused, shift=[0, 1, 2], before=["work", "work fail work"])
+        # Whole replies come again, and the answer is the same as the other calls' result.
+        twins = [
+            "same, same_pause, same_pause, same",
+            "same same, same same_pause, same_pause same",
+        ]
+        judge_cases(student, [PausingRun(loop, r, same_ids=True).resumes(SAME) for r in twins])
         texts = loop_texts(scene)
         extras = [{}, {"provider_data": {"values": awkward.values(scene)}}, COLLIDING]
+        extras.append({"is_error": False})
         sweep.each(values, answer=texts, text=[None, *shifted(texts, 2)[1:]], extra=extras)
         long = PausingRun(loop, "work work work, " * 13 + "work " * 11 + "pause" + " work" * 11)
         judge_cases(student, [long.resumes(scene.phrase())])
-        saved = student.run(scenarios.save, PausingRun(loop, "pause").paused()).value
-        Loop(loop.play, "resume_run").lets_out(ModelError("Overloaded."), saved=saved, answer="No.")
+        for replies, source in [("pause bug", "A waiting call"), ("pause, bug", "A later call")]:
+            run = PausingRun(loop, replies)
+            saved = student.run(scenarios.save, run.paused()).value
+            lets_out_defects(loop, f"{source} of a resumed run", run.resume(saved, "No."))
+        resumed = Loop(loop.play, "resume_run").case([], saved=saved, answer="No.")
+        lets_out_defects(loop, "The model of a resumed run", resumed)
 
 
 def ending(scene: Scene, reason: Reason, steps: int, tool: int = 1) -> Delegation:
     answer = None if reason in NO_ANSWER else scene.phrase()
     question = scene.phrase() if reason == "paused" else None
-    messages = [{"role": "user", "content": scene.phrase()}]
+    messages = [{"role": "user", "content": scene.phrase()}, scene.answer.as_message()]
     return Delegation(scene.new_task(), Outcome(reason, answer, steps, messages, question), tool)
 
 
@@ -191,9 +202,10 @@ class TestDelegate:
             case = delegation_case(max_steps, budget, [replace(t, task=scene.task) for t in tasks])
             return blamed(case, m.AGENT_NOT_RUN, "The same task came again.")
 
-        def passing_on(_: Scene, task: str, answer: str, error: Exception) -> Case:
+        def passing_on(scene: Scene, task: str, answer: str, error: Exception) -> Case:
             ends: list[Outcome | Exception]
-            ends = [Outcome("answered", answer, 1), error, Outcome("finished", answer, 1)]
+            said = [scene.answer.as_message()]
+            ends = [Outcome("answered", answer, 1), error, Outcome("finished", answer, 1, said)]
             tasks = [task, scene.new_task(), scene.new_task()]
             return delegation_case(2, 50, [*map(Delegation, tasks, ends)])
 
@@ -203,5 +215,5 @@ class TestDelegate:
         sweep.all(spending, reason=REASONS, limits=limits[:1], same_task=[False, True])
         sweep.each(spending, reason=REASONS, limits=limits, same_task=[False])
         texts = loop_texts(scene)
-        errors = [*awkward.defects(scene)[::2], ToolError(scene.phrase()), Pause(scene.phrase())]
+        errors = [*awkward.defects(scene), ToolError(scene.phrase()), Pause(scene.phrase())]
         sweep.each(passing_on, task=texts, answer=texts, error=errors)

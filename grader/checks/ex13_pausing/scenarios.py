@@ -18,16 +18,12 @@ def start_and_save(code: Any, *setting: Any) -> Attempt:
     return save(code, play(code, *setting)["result"])
 
 
-def resume(code: Any, saved: Any, name: str, parameters: Any, given: Any, *props: Any) -> Any:
-    return play(code, name, parameters, {**given, "saved": saved}, *props)
-
-
 def save_and_resume(code: Any, outcome: Any, settings: Sequence[Any]) -> list[Any]:
     """For each setting, saves the latest outcome and resumes it. Returns what came of both."""
     seen = AlreadyPlain()
-    for setting in settings:
+    for name, parameters, given, *props in settings:
         saving = save(code, outcome)
-        record = resume(code, saving.value, *setting)
+        record = play(code, name, parameters, {**given, "saved": saving.value}, *props)
         seen.append(plain([saving, record]))
         outcome = record["result"]
     return seen
