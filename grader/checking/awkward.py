@@ -7,6 +7,7 @@ from typing import Any
 
 from grader.checking.scene import Scene
 from grader.kit.errors import ModelError, ToolError
+from grader.stage.attempt import STOPS
 from grader.stage.planted import OutOfStamps, caused_by
 
 Args = dict[str, Any]
@@ -139,3 +140,9 @@ def defects(scene: Scene) -> list[Exception]:
         caused_by(RuntimeError(scene.phrase()), ToolError(scene.phrase())),
         ExceptionGroup(scene.phrase(), [ToolError(scene.phrase())]),
     ]
+
+
+def all_defects(scene: Scene) -> list[BaseException]:
+    """For a text that says "any exception": `defects`, rarer kinds, and what is no `Exception`."""
+    kinds = [LookupError, ConnectionError, PermissionError, FileNotFoundError, *STOPS]
+    return [*defects(scene), *(kind(scene.phrase()) for kind in kinds)]

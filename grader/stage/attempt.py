@@ -11,6 +11,12 @@ class NobodyToAsk(EOFError):
     """Raised by `input()` in a worker."""
 
 
+class Shutdown(BaseException):
+    """An application's own way to stop, which is no `Exception`."""
+
+
+STOPS = (KeyboardInterrupt, SystemExit, Shutdown)
+
 # These end a check, whatever the scenario was about.
 _FATAL = (NotImplementedError, MemoryError, NobodyToAsk)
 
@@ -30,6 +36,13 @@ def attempt(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Attem
         raise
     except (Exception, ScriptStopped) as error:
         return Attempt(error=error)
+
+
+def attempt_or_stop(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Attempt:
+    try:
+        return attempt(function, *args, **kwargs)
+    except STOPS as stop:
+        return Attempt(error=stop)
 
 
 async def attempt_async(awaitable: Awaitable[Any]) -> Attempt:

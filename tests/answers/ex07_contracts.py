@@ -460,6 +460,16 @@ WRONG = [
         edit(OBJECTS, "    done = set()\n", "", "def make_r", "done = set()\ndef make_r"),
     ),
     ("wrong-payment", edit(OBJECTS, NOTE, "")),
+    # After a KeyboardInterrupt in `pay`, the parcel cannot be tried again.
+    (
+        "wrong-payment",
+        edit(
+            OBJECTS,
+            PAY + NOTE,
+            f"{NOTE}        try:\n    {PAY}        except Exception:\n"
+            "            done.remove(parcel_id)\n            raise\n",
+        ),
+    ),
     ("wrong-payment", edit(OBJECTS, "parcel_id not in owed", "not owed.get(parcel_id)")),
     ("wrong-payment", edit(OBJECTS, PAY + NOTE, NOTE + PAY)),
     ("wrong-payment", edit(OBJECTS, "pay(token, account,", "pay(account, token,")),

@@ -393,6 +393,11 @@ WRONG = [
             "if args not in [one for _, one in self.pending]:",
         ),
     ),
+    # A hook's 40.0 for 40 is taken for no change.
+    (
+        "rewrite-lost",
+        edit(BASE, "args = rewritten", "args = args if args == rewritten else rewritten"),
+    ),
     # The exit is sent for a KeyboardInterrupt, and for no other BaseException.
     (
         "exit-not-once",

@@ -73,7 +73,8 @@ class Annotations:
         integer, string, null = {"type": "integer"}, {"type": "string"}, {"type": "null"}
         texts = [text, "", f' "{text}" \u6e2f\n', "40", "null", f"{text}. " * 500]
         to_int = [(str(n), n), (f"{n}.0", n), (40.0, 40)]
-        self.whole = Annotation("int", integer, [n, 0, -(2**53) - 1], to_int, [text, None, 0.5, ""])
+        not_int: list[Any] = [text, None, 0.5, "", []]
+        self.whole = Annotation("int", integer, [n, 0, -(2**53) - 1], to_int, not_int)
         maybe = [n, None, 0, 2**53 + 1]
         self.optional = Annotation("int | None", {"anyOf": [integer, null]}, maybe, [], [""])
         self.text = Annotation("str", string, texts, [], [None, n, [text]])
@@ -96,16 +97,23 @@ class Annotations:
         )
         day = Instance("datetime.date(2031, 5, 4)", "2031-05-04")
         self.day = Annotation("datetime.date", {"format": "date"}, [], [(day.in_json, day)], [text])
+        anything = [{"title": None, "z": [{"default": ""}]}, "[1]", True, 1, 1.0, None, "None"]
+        self.anything = Annotation("Any", {}, [*anything, texts])
+        sent = ["sea", "2031-05-04T10:30:00", [n]]
+        trip = Instance(f"(Route.SEA, datetime.datetime(2031, 5, 4, 10, 30), {{{n}}})", sent)
         self.all = [
             *[self.optional, self.whole, self.text, self.bounded, self.address, self.day],
             Annotation("bool", {"type": "boolean"}, [True, False], [("no", False)], [2, None]),
             Annotation("float", {"type": "number"}, [1 / 3, 1e-15, 1e300], [(3, 3.0)], [text]),
             Annotation("str | None", {"anyOf": [string, null]}, [text, None, "", "None"], [], [0]),
-            Annotation(
-                "Any", {}, [{"title": None, "z": [{"default": ""}]}, "[1]", True, 1, 1.0, texts]
-            ),
+            self.anything,
             Annotation("Literal['sea', 'air']", {"enum": ["sea", "air"]}, ["air"], [], ["Sea"]),
-            Annotation("tuple[int, str]", {"maxItems": 2}, [], [([n, ""], (n, ""))], [[n]]),
+            Annotation(
+                "tuple[Route, datetime.datetime, set[int]]",
+                {"maxItems": 3},
+                converted=[(sent, trip)],
+                refused=[sent[:2]],
+            ),
             Annotation(
                 "list[int]",
                 {"type": "array", "items": integer},
@@ -121,9 +129,10 @@ class Annotations:
                 refused=[{"title": [{"street": text}]}],
             ),
             Annotation(
-                "'Annotated[str, Field(max_length=3)] | None'",
+                "'Annotated[str, Field(max_length=3), AfterValidator(lower)] | None'",
                 {"anyOf": [{**string, "maxLength": 3}, null]},
                 kept=["sea", None],
+                converted=[("Air", "air")],
                 refused=["ferry"],
             ),
         ]

@@ -1,25 +1,8 @@
 """What the scenarios of the three parts share."""
 
-from collections.abc import Callable
 from typing import Any
 
-from grader.stage.attempt import Attempt, attempt
-
 Args = dict[str, Any]
-
-
-class Shutdown(BaseException):
-    """An application's own way to stop, which is no `Exception`."""
-
-
-STOPS = (KeyboardInterrupt, SystemExit, Shutdown)
-
-
-def attempt_or_stop(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Attempt:
-    try:
-        return attempt(function, *args, **kwargs)
-    except STOPS as stop:
-        return Attempt(error=stop)
 
 
 def change_inside(value: Args | list[Any]) -> None:

@@ -24,14 +24,14 @@ def client(scene: Scene, owed: dict[str, Any]) -> Client:
 
 def asking(scene: Scene, owed: dict[str, Any], *parcels: str) -> Case:
     """One client asks for these parcels in turn, and the bank pays."""
-    refunds = [(0, parcel, label(scene, "Ref")) for parcel in parcels]
+    refunds = [(0, parcel, label(scene, "Reference-of-the-bank")) for parcel in parcels]
     return Refunds([client(scene, owed)], list(refunds)).case()
 
 
 def amount_case(scene: Scene, crowns: float, others: int) -> Case:
-    """A parcel is asked for again after some others, for which the same amount is owed."""
+    """A parcel is asked for again after others with the same amount, and after an unknown one."""
     parcels = [label(scene, "P") for _ in range(1 + others)]
-    return asking(scene, dict.fromkeys(parcels, crowns), *parcels, parcels[0], parcels[0])
+    return asking(scene, dict.fromkeys(parcels, crowns), *parcels, parcels[0], "", parcels[0])
 
 
 def near_ids_case(scene: Scene, ids: tuple[str, str]) -> Case:
@@ -41,7 +41,7 @@ def near_ids_case(scene: Scene, ids: tuple[str, str]) -> Case:
     return Refunds(clients, [(*one, label(scene, "Ref")) for one in asked]).case()
 
 
-def failure_case(scene: Scene, errors: Sequence[Exception]) -> Case:
+def failure_case(scene: Scene, errors: Sequence[BaseException]) -> Case:
     """The bank pays for one parcel, and raises each error for another before it pays."""
     first, second, reference = label(scene, "P"), label(scene, "P"), label(scene, "Ref")
     refunds: list[Refund] = [(0, first, reference), *((0, second, error) for error in errors)]
@@ -76,7 +76,7 @@ class TestFactory:
     @pytest.mark.points(2)
     def test_any_refund(self, sweep: Sweep, scene: Scene) -> None:
         """The rules hold for any amount, parcel id and failure of the bank."""
-        sweep.each(amount_case, crowns=[40, 0, 12.5, 10**9 + 7], others=[0, 1, 2, 110])
+        sweep.each(amount_case, crowns=[40, 0, 12.25, 10**9 + 7], others=[0, 1, 2, 110])
         sweep.each(near_ids_case, ids=awkward.near_texts(scene)[1:8])
-        sweep.each(failure_case, errors=[awkward.defects(scene)])
+        sweep.each(failure_case, errors=[awkward.all_defects(scene)])
         sweep.each(two_tools_case, same_client=[True])

@@ -7,7 +7,7 @@ from grader.checking.defects import expect_reaches_caller
 from grader.checking.evidence import abridged, outcome_of
 from grader.checking.findings import showing
 from grader.checking.loop.mistakes import WRONG_RETURN_VALUE
-from grader.checks import Case, Failed, crashed, difference, expect, quote, show
+from grader.checks import Case, Failed, crashed, difference, expect, quote, same, show
 from grader.checks.ex07_contracts import mistakes as m
 from grader.checks.ex07_contracts.factory.scenarios import Client, Refund, ask_for_refunds
 from grader.engine.observations import strings_in
@@ -65,13 +65,13 @@ class Refunds:
         due = [[token, account, owed[parcel]]] if is_due else []
         shared = not payments and (1 - client, parcel) in paid
         calls = f"{happened} The calls of `pay` were {show(payments)}, and should be {due}."
-        expect(payments == due, m.STATE_SHARED if shared else m.WRONG_PAYMENT, calls)
+        expect(same(payments, due), m.STATE_SHARED if shared else m.WRONG_PAYMENT, calls)
         said = [error.message, *strings_in(error)] if error else [repr(outcome.value)]
         self._keeps_secrets(" ".join(said), happened)
         if not is_due:
             happened += " Nothing is owed, so it should raise a ToolError."
             expect(error and error.is_a("ToolError"), m.ERROR_NOT_REPORTED, happened, error=error)
-        elif isinstance(reply, Exception):
+        elif isinstance(reply, BaseException):
             expect_reaches_caller(reply, error, f"`pay` raised {show(reply)}. {happened}")
         elif error:
             raise crashed(error)

@@ -3,13 +3,13 @@
 import inspect
 from typing import Any
 
-from grader.stage.attempt import attempt
+from grader.stage.attempt import attempt_or_stop
 from grader.stage.planted import give
 
 Client = tuple[str, str, dict[str, Any]]
 """A token, an account, and what is owed."""
 
-Refund = tuple[int, str, str | Exception]
+Refund = tuple[int, str, str | BaseException]
 """Which client asks, for which parcel, and the bank's reference or what the bank raises."""
 
 
@@ -27,7 +27,7 @@ def ask_for_refunds(code: Any, clients: list[Client], refunds: list[Refund]) -> 
         return {"made": tools[0]}
     seen = []
     for client, parcel, reply in refunds:  # noqa: B007  (`pay` reads it)
-        seen.append([attempt(tools[client], parcel_id=parcel), payments])
+        seen.append([attempt_or_stop(tools[client], parcel_id=parcel), payments])
         payments = []
     header = f"{getattr(tools[0], '__name__', '')}{inspect.signature(tools[0], eval_str=True)}"
     owed = [client[2] for client in clients]

@@ -50,14 +50,14 @@ def refusing(tools: Sequence[Register], *refused: Register) -> list[RegistryStep
 
 def each_value(scene: Scene, type: Annotation, mode: str, *, kind: str) -> Case:
     """Each value of the type as an argument and as a result. An async tool is called with JSON."""
-    tool, name, by_call = scene.name(), "item", kind == "async def"
+    tool, name, as_text = scene.name(), "item", kind == "async def"
     good = [*type.kept, *(before for before, _ in type.converted)]
-    pairs = [(value, type.validated(value) if by_call else value) for value in good]
+    pairs = [(value, type.validated(value) if as_text else value) for value in good]
     pairs += [pair for bad in type.refused for pair in [(bad, bad), (good[0], bad)]]
     calls = [({name: value}, gives) for value, gives in pairs] + [({}, good[0])]
     defaults = {name: type.kept[0]} if type.kept else {}
     requests = [
-        EntryCall(tool, json.dumps(args) if by_call else args, gives, by_call)
+        EntryCall(tool, json.dumps(args) if as_text else args, gives, as_text or mode == "raise")
         for args, gives in calls
     ]
     function = Function(tool, {name: type}, type, defaults, kind)
@@ -66,7 +66,10 @@ def each_value(scene: Scene, type: Annotation, mode: str, *, kind: str) -> Case:
 
 def each_failure(scene: Scene, kind: str, mode: str) -> Case:
     """The handler raises each kind of exception, and then works again."""
-    defects = [*awkward.defects(scene), OwnValidationError(), json.JSONDecodeError("Bad", "", 0)]
+    defects = awkward.all_defects(scene)
+    defects += [OwnValidationError(), json.JSONDecodeError("Bad", "", 0)]
+    if kind == "async def":  # raised in a task, these two would stop the event loop
+        defects = [one for one in defects if not isinstance(one, KeyboardInterrupt | SystemExit)]
     failures = [*awkward.tool_errors(scene), ToolError(""), *defects]
     return giving(simple(scene, kind), *failures, "done", by_call=True, on_error=mode)
 
@@ -79,14 +82,19 @@ def many_arguments(scene: Scene, count: int, kind: str) -> Case:
     unknown = {f"extra{scene.number()}": 1 for _ in range(count)}
     mixed = dict.fromkeys(names[::2]) | unknown
     odd: list[dict[str, Any]] = [{"colour": None}, {"_colour": 1}, {names[0].upper(): 1}]
-    return calling(function, good, {}, mixed, *(good | extra for extra in odd), good)
+    calls = [good, {}, mixed, *(good | extra for extra in odd), good]
+    return calling(function, *calls, by_call=kind == "def")
 
 
 def many_tools(scene: Scene, names: list[str]) -> Case:
     """Tools are added while the registry is in use. A near miss of a name finds none of them."""
     steps: list[RegistryStep] = [Look(), EntryCall(names[0], {}, by_call=True)]
+    shared = {"handler": "def stand_in(grams)"}  # of the fourth tool and those after it
     tools = [
-        Register(simple(scene, KINDS[at % 3 == 1], name), {"on_error": MODES[at % 2]})
+        Register(
+            simple(scene, KINDS[at % 3 == 1], name),
+            {"on_error": MODES[at % 2]} | (shared if at > 2 else {}),
+        )
         for at, name in enumerate(names)
     ]
     steps += [tools[0], *inspecting(tools[0]), *tools[1:], *inspecting(*tools)]

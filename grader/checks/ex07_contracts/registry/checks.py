@@ -138,10 +138,10 @@ class TestRegistry:
     def test_any_tool(self, sweep: Sweep, scene: Scene) -> None:
         """The rules hold for any type, value, name and exception, plain or async."""
         types = Annotations(scene)
-        converting = [types.optional, types.address, types.day]
+        converting = [types.optional, types.address, types.day, types.anything]
+        sweep.all(cases.each_failure, kind=KINDS, mode=MODES)
         sweep.each(partial(cases.each_value, kind="def"), type=types.all, mode=MODES)
         sweep.each(partial(cases.each_value, kind="async def"), type=converting, mode=MODES[::-1])
-        sweep.each(cases.each_failure, kind=KINDS[::-1], mode=MODES)
         sweep.each(cases.many_arguments, count=[2, len(NAMES), len(NAMES)], kind=KINDS)
         names = ["weigh", "Weigh", "call", "tools", "_weigh"]
         sweep.each(cases.many_tools, names=[names])

@@ -45,7 +45,7 @@ class EntryJudge:
         self._handler_ran(tool, args)
         if isinstance(gives, ToolError):
             return self._stops_run(gives) if tool.stops_on_error else self._tells_model(gives)
-        if isinstance(gives, Exception):
+        if isinstance(gives, BaseException):
             return self._raises_defect(gives)
         if tool.function.returns.refuses(gives):
             return self._refuses_result()
@@ -128,7 +128,7 @@ class EntryJudge:
         duty = f"raise a RuntimeError whose `__cause__` is that error, and not {self.cause!r}"
         self._expect(self.cause and self.cause.is_same_as(error), m.CAUSE_LOST, duty)
 
-    def _raises_defect(self, defect: Exception) -> None:
+    def _raises_defect(self, defect: BaseException) -> None:
         error, stands_in = self._error, isinstance(defect, OwnValidationError)
         if not (error and (error.planted if stands_in else error.is_same_as(defect))):
             raise not_passed_on(defect, error, self._happened("raise that same object"))
@@ -150,10 +150,11 @@ class EntryJudge:
         read, due = (found, due) if is_text else (_read(found), as_json(due))
         if not same(read, due):
             raw = not is_text and isinstance(found, str) and same(read, as_json(gives))
-            echoed = not is_text and isinstance(gives, str) and found == gives != due
+            echoed = isinstance(gives, str) and found == gives != due
             mistake = m.OUTPUT_NOT_VALIDATED if raw or echoed else m.OUTPUT_NOT_TEXT
-            happened = self._happened(f"return {quote(due)} as {'it is' if is_text else 'JSON'}")
-            if type(read) is type(due) is dict or quote(read) == quote(due):
+            duty = f"{quote(due)} as it is" if is_text else f"the JSON {quote(json.dumps(due))}"
+            happened = self._happened(f"return {duty}")
+            if type(read) is type(due) in (dict, list) or quote(read) == quote(due):
                 happened += f" In that, {difference(read, due)}."
             raise Failed(mistake, happened)
 

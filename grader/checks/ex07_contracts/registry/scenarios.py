@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cache
 from typing import Any
 
-from grader.stage.attempt import attempt, attempt_async
+from grader.stage.attempt import STOPS, Attempt, attempt, attempt_async
 from grader.stage.plain import AlreadyPlain, plain
 from grader.stage.planted import give
 
@@ -50,9 +50,12 @@ class _Steps:
         tools = registry.tools()
         entry: Any = tools.get(name) if isinstance(tools, dict) else None
         is_async = inspect.iscoroutinefunction(entry) if callable(entry) else None
-        made = attempt(registry.call, name, args) if by_call else attempt(entry, **args)
-        if is_async is not False and inspect.isawaitable(made.value):
-            made = await attempt_async(made.value)
+        try:
+            made = attempt(registry.call, name, args) if by_call else attempt(entry, **args)
+            if is_async is not False and inspect.isawaitable(made.value):
+                made = await attempt_async(made.value)
+        except STOPS as stop:
+            made = Attempt(error=stop)
         stops = isinstance(made.error, RuntimeError)
         return is_async, self._runs, made, made.error.__cause__ if stops else None
 

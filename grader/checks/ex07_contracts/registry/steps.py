@@ -57,7 +57,7 @@ class EntryCall:
     registry: int = 0
 
     def sent(self) -> tuple[Any, ...]:
-        gives = self.gives if isinstance(self.gives, Exception) else repr(self.gives)
+        gives = self.gives if isinstance(self.gives, BaseException) else repr(self.gives)
         return "request", self.registry, self.name, self.args, gives, self.by_call
 
     def __str__(self) -> str:

@@ -3,9 +3,10 @@
 import asyncio  # noqa: F401
 import datetime  # noqa: F401
 from collections.abc import Callable
+from enum import Enum
 from typing import Annotated, Any, Literal  # noqa: F401
 
-from pydantic import BaseModel, Field, TypeAdapter  # noqa: F401
+from pydantic import AfterValidator, BaseModel, Field, TypeAdapter  # noqa: F401
 
 from grader.kit.messages import Tool
 
@@ -14,6 +15,18 @@ class Address(BaseModel):
     street: str
     number: int
     title: str | None = None
+
+
+class Route(Enum):
+    SEA = "sea"
+    AIR = "air"
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def lower(text: str) -> str:
+    return text.lower()
 
 
 def define(header: str, body: Callable[[dict[str, Any]], Any], doc: str | None = None) -> Tool:

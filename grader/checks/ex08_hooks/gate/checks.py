@@ -1,6 +1,7 @@
 """The checks of `ApprovalGate`."""
 
 import copy
+import random
 from dataclasses import replace
 from typing import Any
 
@@ -19,18 +20,27 @@ REORDERED: list[tuple[Args, Args]] = [
 ]
 NEAR_NAMES = [("{}", other) for other in ("other_{}", "{}_all", "{} ", "tools.{}")]
 NEAR_NAMES += [("{}_all", "{}_All"), ("{}_all", "{}-all")]
+_EMPTY: list[Any] = [{}, [], None]
+RESHAPED = [
+    ({"a": {"b": 1}}, {"a.b": 1}),
+    ({"a": {"b": 1}}, {"b": 1}),
+    ({"a": {"b": 1}, "c": 2}, {"a": {"b": 1, "c": 2}}),
+    *(({"a": [empty]}, {"a": []}) for empty in _EMPTY),
+    *(({"a": empty}, {}) for empty in _EMPTY),
+    *(({"a": [1]}, {"a": other}) for other in ("[1]", {"0": 1}, [[1]])),
+]
 NESTED = [{"item": 1}, {"box": {"lid": {"seals": 1}}}, {"sacks": [{"seals": [[1]]}]}]
 
 
 def calls_of(scene: Scene, outline: str, *args: Args, names: Any = None) -> list[GateCall]:
-    """In the outline, `a` checks the first request and `A` approves it, and so on for `b` and `c`.
+    """In the outline, `a` checks the first request and `A` approves it, and so on up to `d`.
 
     After `a*` the args are changed in place, and `a2` goes to a second gate.
     """
     name = f"pay_{scene.number()}"
     calls = []
     for word in outline.split():
-        at, method = "abc".index(word[0].lower()), "approve" if word[0].isupper() else "check"
+        at, method = "abcd".index(word[0].lower()), "approve" if word[0].isupper() else "check"
         tool, sent = names[at].format(name) if names else name, (args or _USUAL_ARGS)[at]
         calls.append(GateCall(method, tool, sent, "*" in word, 2 if "2" in word else 1))
     return calls
@@ -42,6 +52,13 @@ def told_apart(scene: Scene, pair: tuple[Args, Args], names: Any = None) -> Case
 
 def in_any_order(scene: Scene, **words: str) -> Case:
     return gate_case(calls_of(scene, " ".join(words.values())))
+
+
+def mixed(scene: Scene, order: int) -> Case:
+    """Two tools, each with two sets of args. Their calls come in the same order under any seed."""
+    outline = " ".join(random.Random(order).choices("aabbccddABCD", k=14))
+    names = ["{}", "other_{}", "other_{}", "{}"]
+    return gate_case(calls_of(scene, outline, *_USUAL_ARGS[:2] * 2, names=names))
 
 
 def kept_as_given(scene: Scene, outline: str, args: Args) -> Case:
@@ -101,12 +118,13 @@ class TestGate:
     @pytest.mark.points(2)
     def test_sweep(self, student: Student, sweep: Sweep, scene: Scene) -> None:
         """The gate keeps every rule with other requests, in other orders, and with many."""
-        pairs = awkward.near_args(scene)
+        pairs = awkward.near_args(scene) + RESHAPED
         outlines = zip(pairs, student.run(try_pairs, scene.name(), pairs), strict=True)
         doubtful = [pair for pair, outline in outlines if outline != "!0 !01 1 !1 1"]
         sweep.each(told_apart, pair=doubtful + REORDERED)
         sweep.each(told_apart, pair=[(dict.fromkeys(awkward.NAMES, 1),) * 2], names=NEAR_NAMES)
         words = ["", "a b", "A", "B a"]
         sweep.pairs(in_any_order, **{f"calls_{n}": words for n in range(5)})
+        sweep.each(mixed, order=range(12))
         sweep.all(kept_as_given, outline=["A* b a", "a* A* b a"], args=NESTED)
         sweep.each(many, method=["check", "approve", "approve"], alike=[False, False, True])

@@ -9,9 +9,8 @@ from grader.checking.loop.loop import reply_of
 from grader.checking.loop.shared_checks import stuck
 from grader.checking.loop.sweeps import REPEATS, MakeCall, repeating, sweep_values
 from grader.checks import Case, Play, Scene, Student, Sweep, awkward, judge_cases
-from grader.checks.ex08_hooks.scenarios import STOPS
 from grader.checks.ex08_hooks.traced_loop.judge import TracedLoop
-from grader.checks.ex08_hooks.traced_loop.scenarios import NotToday
+from grader.checks.ex08_hooks.traced_loop.scenarios import NotToday, try_crashes
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.hooks import Redirect
 from grader.kit.messages import Call, ModelReply
@@ -75,7 +74,7 @@ class TestTracedLoop:
         judge_cases(student, cases)
 
     @pytest.mark.points(2)
-    def test_sweep(self, sweep: Sweep, loop: TracedLoop, scene: Scene) -> None:
+    def test_sweep(self, student: Student, sweep: Sweep, loop: TracedLoop, scene: Scene) -> None:
         """The loop and its events keep every rule with other values, failures and endings."""
 
         def build(scene: Scene, ending: tuple[str, Any], steps: int, beside: MakeCall) -> Case:
@@ -93,12 +92,13 @@ class TestTracedLoop:
 
         sweep_values(sweep, loop, failures(scene))
         sweep.each(repeats, replies=[2, 1, 26], calls=[2, 13, 1], repeats=[REPEATS[-1], (), ()])
-        bugs = [kind(scene.phrase()) for kind in (TypeError, ValueError, TimeoutError, ModelError)]
         endings: list[Any] = [("answer", text) for text in (scene.phrase(), "", "LIMIT_REACHED")]
         endings += [("tool", what) for what in (scene.phrase(), redirect(scene), KeyError("item"))]
-        stops = [kind() for kind in STOPS]
-        endings += [("tool", bug) for bug in (*bugs, *awkward.defects(scene)[-2:], *stops[1:])]
-        endings += [("model", bug) for bug in (*bugs[:3], ToolError("Busy"), *stops)]
+        endings += [("tool", SystemExit()), ("model", KeyboardInterrupt())]
+        endings += [("model", ToolError("Busy")), ("model", redirect(scene))]
+        crashes = [(who, bug) for who in ("tool", "model") for bug in awkward.all_defects(scene)]
+        outlines = zip(crashes, student.run(try_crashes, crashes), strict=True)
+        endings += [one for one, seen in outlines if seen != [True, "iteration_start", "crashed"]]
         sweep.each(
             build,
             ending=endings,

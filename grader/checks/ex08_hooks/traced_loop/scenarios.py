@@ -2,9 +2,12 @@
 
 from typing import Any
 
-from grader.checks.ex08_hooks.scenarios import attempt_or_stop
 from grader.kit.hooks import Event, Redirect
+from grader.kit.messages import ModelReply
+from grader.kit.model import ScriptedModel
+from grader.stage.attempt import attempt_or_stop
 from grader.stage.plain import plain
+from grader.stage.planted import give
 from grader.stage.play import Props
 
 
@@ -27,3 +30,20 @@ def play_traced(code: Any, name: str, *setting: Any) -> dict[str, Any]:
 
     props.values["on_event"] = on_event
     return props.record(attempt_or_stop(getattr(code, name), *props.arguments))
+
+
+def try_crashes(code: Any, crashes: list[tuple[str, BaseException]]) -> list[list[Any]]:
+    """The "tool" or the "model" raises each error, which is quicker than a whole record of each.
+
+    For each: whether that error came out, and each event's reason, or else its name.
+    """
+
+    def crash(who: str, error: BaseException) -> list[Any]:
+        ask = ModelReply(tool_calls=[{"name": "send", "args": {}, "id": "c1"}])
+        model = ScriptedModel([error if who == "model" else ask, ModelReply("Sent.")])
+        events: list[Event] = []
+        tools = {"send": lambda: give(error)}
+        ending = attempt_or_stop(code.run_traced, model, tools, "Send it.", 3, events.append)
+        return [ending.error is error, *(one.get("reason", one.get("event")) for one in events)]
+
+    return [crash(*one) for one in crashes]

@@ -9,12 +9,14 @@ import pytest
 from grader.checking.loop.sweeps import loop_texts
 from grader.checks import Case, Scene, Student, Sweep, awkward, expect, judge_cases, quote
 from grader.checks.ex08_hooks import mistakes as m
-from grader.checks.ex08_hooks.scenarios import STOPS, Args
+from grader.checks.ex08_hooks.scenarios import Args
 from grader.checks.ex08_hooks.wrapper.judge import wrapper_case
 from grader.checks.ex08_hooks.wrapper.scenarios import (
     FORBIDDEN,
+    RAISERS,
     Behaviour,
     HookSetup,
+    try_errors,
     wrap_and_inspect,
 )
 from grader.kit.errors import ToolError
@@ -29,7 +31,6 @@ FORMS = [
     "already wrapped, with after hook 1",
     "also in other wrappers",
 ]
-RAISERS = ["before hook", "tool", "after hook", "validate", "validate again"]
 LOOKS = ["name", "docstring", "signature"]
 NAMES = [*awkward.NAMES, "validate", "before", "after", "hook", "_hidden", "Item"]
 
@@ -77,6 +78,13 @@ def with_values(scene: Scene, args: Args, text: str) -> Case:
 
 def with_behaviours(scene: Scene, **setting: Any) -> Case:
     return wrapper_case(calling(scene, **setting), all_validated=True)
+
+
+def retyping(scene: Scene, pair: tuple[Any, Any], in_place: bool) -> Case:
+    """Each hook leaves arguments that `==` or `str` takes for the ones before."""
+    old, *new = ({"item": value} for value in (*pair, str(pair[1])))
+    hooks = [Behaviour(overwrites_with=args) if in_place else Behaviour(args) for args in new]
+    return with_behaviours(scene, args=old, before=hooks)
 
 
 def called_again(scene: Scene, form: str, args: Args) -> Case:
@@ -142,15 +150,18 @@ class TestWrapper:
                 expect(old == new, m.SIGNATURE_LOST, happened)
 
     @pytest.mark.points(2)
-    def test_sweep(self, sweep: Sweep, scene: Scene) -> None:
+    def test_sweep(self, student: Student, sweep: Sweep, scene: Scene) -> None:
         """with_hooks keeps every rule with other tools, hooks, values and exceptions."""
         items = list(zip(NAMES, itertools.cycle(awkward.values(scene))))
         args = [item(scene), *(dict(items[at::8]) for at in range(8))]
         sweep.each(with_values, args=args, text=loop_texts(scene))
         errors = [ToolError(scene.phrase()), ValueError("item"), KeyError("item")]
         sweep.pairs(raising, who=RAISERS, error=errors, changes=[False, True])
-        others = [kind() for kind in (*STOPS, TimeoutError)]
-        sweep.each(raising, who=["tool", "before hook", "after hook"], error=others)
+        stock = [Redirect(scene.phrase(), scene.phrase()), *awkward.tool_errors(scene)]
+        every = [*stock, *awkward.all_defects(scene)]
+        for who, index in student.run(try_errors, every):
+            judge_cases(student, [raising(scene, who, every[index])])
+        sweep.each(retyping, pair=awkward.EQUAL_BUT_FOR_TYPE, in_place=[False, True])
         sweep.each(called_again, form=FORMS, args=[item(scene), {}, *[item(scene)] * 3, BAD])
         inside, text = Behaviour(changes_inside=True), Behaviour(scene.phrase())
         before = [[], [Behaviour(item(scene)), inside], [Behaviour({})], [inside]]

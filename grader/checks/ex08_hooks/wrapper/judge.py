@@ -141,7 +141,7 @@ def _is_stale(found: Any, due: Any, earlier: list[Any]) -> bool:
     """Whether it is what a hook has replaced, a mix of that with the new, or a hook's None."""
     olds = [old for old in earlier if type(old) is type(due)]
     mixes = [old | due for old in olds if isinstance(old, dict)]
-    return found != due and found in [None, *olds, *mixes]
+    return not same(found, due) and found in [None, *olds, *mixes]
 
 
 def _went_on(due: DueCall, extra: HookRun) -> Failed:

@@ -2,19 +2,23 @@
 
 import copy
 import inspect
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from types import MethodType
 from typing import Any
 
-from grader.checks.ex08_hooks.scenarios import Args, attempt_or_stop, change_inside
+from grader.checks.ex08_hooks.scenarios import Args, change_inside
 from grader.kit.errors import ToolError
 from grader.kit.messages import Tool
+from grader.stage.attempt import attempt_or_stop
 from grader.stage.plain import AlreadyPlain, plain
 from grader.stage.planted import give, label_if_planted
 
 FORBIDDEN = -1
 """`validate` refuses arguments whose `item` is this."""
+
+RAISERS = ["before hook", "tool", "after hook", "validate", "validate again"]
 
 # What the tool says that it takes. A wrapper that fills in the default shows in the record.
 _SIGNATURE = inspect.signature(lambda *by_position, express=False, **args: "")
@@ -109,6 +113,34 @@ def call_wrapped(code: Any, setup: HookSetup) -> list[dict[str, Any]]:
         calls.append({"ending": ending, "runs": AlreadyPlain(runs), "args": args})
         runs.clear()
     return calls
+
+
+def try_errors(code: Any, errors: list[BaseException]) -> list[tuple[str, int]]:
+    """Raises each error at each place, which is quicker than a whole record of each.
+
+    Returns the place and the error's index wherever it did not end the call and come out.
+    """
+
+    def at(place: str) -> Any:
+        ran.append(place)
+        return give(error) if place == who else None
+
+    def tool(**args: Any) -> str:
+        return at("tool") or "Sent."
+
+    def validate(args: Args) -> None:
+        at("validate again" if args else "validate")
+
+    def before(name: str, args: Args) -> Args:
+        return at("before hook") or {"item": 1}
+
+    doubtful = []
+    for who, (index, error) in itertools.product(RAISERS, enumerate(errors)):
+        ran: list[str] = []
+        wrapped = code.with_hooks(tool, validate, [before], [lambda *given: at("after hook")] * 2)
+        if attempt_or_stop(wrapped).error is not error or ran[-1:] != [who] or ran.count(who) > 1:
+            doubtful.append((who, index))
+    return doubtful
 
 
 def _tool(setup: HookSetup, run: Callable[..., Any]) -> Tool:
