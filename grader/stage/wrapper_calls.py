@@ -80,6 +80,8 @@ class CallRecorder:
             if error is not call.gives:
                 raise
             record.error = error
+        if record.error is call.gives:  # its frames are slow to send, and are never shown
+            record.error.__traceback__ = None
         self._under_way.pop()
         return record
 

@@ -9,6 +9,14 @@ FINISH = 'ledger[key] = json.dumps({"status": "finished", "result": result})'
 CLEAR = "del ledger[key]  # nothing was done, so another try is safe"
 WRAPS = "    @functools.wraps(tool)\n"
 RECALL = "return recall(name, ledger[key])"
+DEFAULTS = """    given = inspect.signature(tool).parameters.values()
+    defaults = {it.name: it.default for it in given if it.default is not it.empty}
+"""
+SORT_ROWS = """
+def sort_rows(args):
+    is_table = lambda it: isinstance(it, list) and all(isinstance(row, list) for row in it)
+    return {name: sorted(it, key=repr) if is_table(it) else it for name, it in args.items()}
+"""
 
 PREFIXES = """
 import functools, hashlib
@@ -278,6 +286,14 @@ WRONG = [
         "wrapped-tool-treated-differently",
         before_wrapper('if hasattr(tool, "__wrapped__"): return tool'),
     ),
+    # The tool's defaults are filled in.
+    (
+        "requests-merged",
+        "import inspect\n"
+        + edit(BASE, '"args": args}', '"args": defaults | args}', WRAPS, DEFAULTS + WRAPS),
+    ),
+    # The order of the rows in a table is lost.
+    ("requests-merged", SORT_ROWS + edit(BASE, 'call["args"]]', 'sort_rows(call["args"])]')),
     # After a ToolError, the key is made again from args that the tool has changed.
     ("key-from-changed-args", edit(BASE, CLEAR, f"ledger.pop({MAKE_KEY}, None)")),
 ]

@@ -398,6 +398,20 @@ WRONG = [
     ("place-missed", edit(BASE, "ast.walk(tree)", "list(ast.walk(tree))[:200]")),
     ("import-missed", edit(BASE, "name not in modules", 'name not in {*modules, "__future__"}')),
     ("good-input-refused", edit(BASE, "name not in modules", 'name not in modules - {"os"}')),
+    # A tiny power is taken for a huge one.
+    (
+        "good-input-refused",
+        edit(BASE, EXPONENT_TEST, f"{EXPONENT_TEST} or (abs(base) >= 2 and abs(exponent) > 400)"),
+    ),
+    # An import hides an earlier one that binds the same name.
+    (
+        "import-missed",
+        edit(
+            BASE,
+            "imported = [alias.name for alias in node.names]",
+            "imported = {it.asname or it.name: it.name for it in node.names}.values()",
+        ),
+    ),
     ("same-dict-returned", edit(BASE, GUARDED, f"{GUARDED} if untrusted else tools")),
     ("guard-has-exceptions", edit(BASE, "name in untrusted:", "name in untrusted and args:")),
     (

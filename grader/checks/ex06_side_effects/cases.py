@@ -1,7 +1,7 @@
 """Builds the cases: pairs of requests for the key, and jobs for the wrapper."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
@@ -26,6 +26,8 @@ _NEAR_VALUES = [
     *[({"a": 7}, {"A": 7}), ({"a": 7}, {"a ": 7})],
     ({"a": {"b": 7}, "c": 8}, {"a": {"b": 7, "c": 8}}),
     *[([7, 8], [[7, 8]]), ({"a": "x", "b": "y"}, {"a": "x,b:y"}), (['a","b'], ["a", "b"])],
+    *[([[7], [8]], [[8], [7]]), ([7, 8, 7, 8], [7, 8, 8, 7]), ([0.5, -0.5], [-0.5, 0.5])],
+    ({"a": [7], "b": [8]}, {"a": [8], "b": [7]}),
 ]
 _NEAR_NAMES = ["Pay_refund", "pay_refund ", "pay-refund", "pay_refunds", "bank.pay_refund"]
 _PASSING_DETAILS = ["call_id", "request_id", "idempotency_key", "timestamp", "nonce", "note"]
@@ -60,10 +62,33 @@ def lookalikes(scene: Scene) -> list[Pair]:
     args += [({"all": [a]}, {"all": [b]}) for a, b in [("a", "A"), ("a", "a "), (2**53, 2**53 + 1)]]
     many = {f"to_{n}": n for n in range(40)}
     args += [({**many, "z": 7}, {**many, "z": 8}), ({}, {"item": None})]
+    args.append(({"item": 7}, {"item": 7, "express": False}))  # the tool's default
     pairs = [pair(one, other) for one, other in args]
     pairs += [pair({"item": 7}, {"item": 7}, name) for name in _NEAR_NAMES]
     pairs += [pair(its, its, "send") for its in ({}, {"name": 7, "tool": 7, "args": 7})]
     return [*pairs, pair({"s_to": 7}, {"_to": 7}, "pay_refunds")]
+
+
+@cache
+def _trees(size: int) -> list[Any]:
+    """Every JSON value of this many parts, with few leaves and few keys."""
+    if size == 1:
+        return [7, [], {}]
+    trees = [tree for it in _trees(size - 1) for tree in ([it], {"a": it}, {"b": it})]
+    for first in range(1, size - 1):
+        for a, b in product(_trees(first), _trees(size - 1 - first)):
+            trees += [[a, b], {"a": a, "b": b}]
+    return trees
+
+
+def many_args(scene: Scene) -> list[dict[str, Any]]:
+    """All small trees, and each short lookalike in each place that can hold it."""
+    near = [it for both in awkward.near_values(scene) + _NEAR_VALUES for it in both]
+    short = {repr(it): it for it in near if len(repr(it)) < 50}.values()
+    values = [tree for size in range(1, 5) for tree in _trees(size)]
+    values += [placed for it in short for placed in ([it], {"a": it})]
+    names = [{it: 7} for it in short if isinstance(it, str)]
+    return [*({"item": value} for value in values + names), *names]
 
 
 def keys(pairs: list[Pair], if_apart: Mistake = m.KEY_ORDER) -> Case:
@@ -106,9 +131,11 @@ INTERLUDES = {
 """What comes between a request and its repeat, and the mistake if the request is then forgotten."""
 
 HISTORIES = [
-    *product(["result"], ["another defect", "inner call", "emptied", "later", "stacked"]),
-    *product(["defect"], list(INTERLUDES)[2:]),
-    *product(["power cut", "ToolError"], ["later", "restart", "another defect", "inner call"]),
+    *product(ENDINGS, ["another defect", "inner call", "later"]),
+    *product(["result"], ["another result", "emptied", "stacked"]),
+    *product(["defect"], ["another ToolError", "other job", "emptied", "stacked"]),
+    *product(["defect", "ToolError"], ["second wrapper", "restart"]),
+    *product(["power cut"], ["another result", "another ToolError", "restart"]),
 ]
 """The endings and interludes that the examples leave to the sweep."""
 
@@ -141,7 +168,7 @@ def history(
         call = replace(call, through=scenarios.STACKED)
     nested = interlude == "inner call" and ending != "power cut"
     between: dict[str, Job] = {
-        "another result": [other],
+        "another result": [replace(other, gives=call.gives)] * 2 if listed else [other],
         "another ToolError": _ended(scene, other, "ToolError"),
         "another defect": _ended(scene, other, "defect"),
         "inner call": [other],

@@ -85,6 +85,8 @@ class TestRequestKey:
     def test_sweep(self, student: Student, scene: Scene, sweep: Sweep) -> None:
         """request_key notices the smallest difference, whatever the arguments hold."""
         sweep.each(lambda scene, pairs: keys(pairs(scene)), pairs=[cases.lookalikes])
+        if merged := student.run(scenarios.first_to_share_key, cases.many_args(scene)):
+            judge_cases(student, [keys([pair(*merged)])])
         if shared := _find_shared_key(student):
             with blaming(m.KEY_TOO_SHORT, "Many thousands of requests were tried."):
                 judge_cases(student, [keys([shared])])
@@ -179,12 +181,14 @@ class TestOnce:
         sweep.each(cases.changed_list, ending=cases.ENDINGS)
         call, crashed = wrapped.new_call(scene), wrapped.new_call(scene)
         any_errors = [*wrapped.any_errors(scene), GeneratorExit(), BaseException()]
+        any_errors += [LookupError(), PermissionError(), FileNotFoundError(), RecursionError()]
         errors = [[replace(call, gives=error), call] for error in any_errors]
         repeats = [[replace(call, args=args)] * 2 for args in wrapped.awkward_args(scene)]
         doubt = replace(crashed, name=call.name, gives=RuntimeError(scene.phrase()))
         long_runs = jobs([call] * 7, [doubt] * 7, if_forgotten=m.RECORD_EXPIRES)
         busy = jobs([call, doubt, JobEvent.BUSY, call, doubt], if_forgotten=m.RECORD_EXPIRES)
-        judge_cases(student, [jobs(*errors, *repeats), long_runs, busy])
+        emptied = jobs([*[call, doubt] * 2, JobEvent.EMPTIED, *[call, doubt] * 2])
+        judge_cases(student, [jobs(*errors, *repeats), long_runs, busy, emptied])
         pairs = cases.lookalikes(scene)
         for both, runs in zip(pairs, student.run(scenarios.count_runs, pairs), strict=True):
             if runs != 2:

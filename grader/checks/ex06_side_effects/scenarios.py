@@ -66,6 +66,18 @@ def make_keys(code: Any, calls: list[Call], later: bool = False) -> list[Any]:
     return made
 
 
+def first_to_share_key(code: Any, all_args: list[Any]) -> tuple[Any, Any] | None:
+    """Two different args with one key, or the same args twice if they get no proper key."""
+    seen: dict[str, Any] = {}
+    for args in all_args:
+        key = attempt(code.request_key, {"name": "pay_refund", "args": args, "id": "c1"}).value
+        if not isinstance(key, str):
+            return args, args
+        if seen.setdefault(key, args) != args:
+            return seen[key], args
+    return None
+
+
 def play_job(code: Any, steps: Job, stored: bool = False, entries: Any = ()) -> Any:
     """A record of each call, and the ledger: at the end, and midway through the last run."""
     ledger: Any = StoredLedger() if stored else dict(entries)
@@ -94,9 +106,7 @@ def play_job(code: Any, steps: Job, stored: bool = False, entries: Any = ()) -> 
     for step in steps:
         match step:
             case WrapperCall():
-                records.append(record := recorder.make(step))
-                if record.error is step.gives:  # its frames are slow to send, and are never shown
-                    record.error.__traceback__ = None
+                records.append(recorder.make(step))
                 inner_ledger.clear()  # so that only the outer wrapper can stop a second run
             case JobEvent.RESTART | JobEvent.POWER_CUT:
                 ledger = dict(ledger if step is JobEvent.RESTART else while_running)
@@ -136,7 +146,7 @@ def count_runs(code: Any, pairs: list[tuple[Call, Call]]) -> list[int]:
     """How often a tool runs for each pair of calls. This is quicker than to record them."""
     counts: list[int] = []
 
-    def tool(**args: Any) -> str:
+    def tool(express: bool = False, **args: Any) -> str:
         counts[-1] += 1
         return "Done"
 

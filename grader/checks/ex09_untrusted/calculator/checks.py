@@ -1,5 +1,7 @@
 """The checks of `calculate`. A seeded number is used only where its value decides nothing."""
 
+from itertools import product
+
 import pytest
 
 from grader.checks import Case, Failed, Scene, Student, Sweep, expect, judge_cases
@@ -11,20 +13,21 @@ from grader.engine.general_mistakes import ENDLESS, TOO_BIG
 # 2 ** 2 ** 22 fills this many bytes, and takes only a few hundredths of a second.
 _PROBE, _PROBE_BYTES = "2 ** 2 ** 22", 2**22 // 8
 
-_OPERANDS = [
-    *[("6", "3"), ("1", "3"), ("7", "-2"), ("-7", "-3"), ("-7.5", "2"), ("0.1", "0.2"), ("0", "0")],
-    *[("-0.0", "1"), ("5.5", "0.0"), ("1e-15", "3"), ("1e22", "1.0"), ("3**99", "7")],
-]
+# No pair gives the float 1e100, which looks like the limit and is just above it.
+_OPERANDS = ["2", "-7", "0", "-0.1", "1e-200", "-9 * 10**99"]
+_BASES = ["2", "-10", "0", "1", "-1", "0.5", "-2.0", "1e-200", "9e99"]
+_EXPONENTS = ["2", "0", "-1", "-0.5", "99", "-999", "1000.0", "-1000", "1001", "-1000.5"]
 _SPELLINGS = [
     *["1_000 + 1", "0x1F", "0b11 * 0o17", "1E3", "2e+2", ".5 + 5.", "1.50", "1e-400", "(1 +\n2)"],
     *["1\t+\t2", "7--+-2", "2**-1**2", "100 / 10 / 5", "7 - 2 * 3 % 4", "1" + "+1" * 99],
-    *["(" * 60 + "7" + ")" * 60, "-" * 121 + "7", "0." + "3" * 150, "1 +" + " " * 197 + "1"],
+    *["(" * 60 + "7" + ")" * 60, "-" * 199 + "7", "0." + "3" * 150, "1 +" + " " * 197 + "1"],
     *["1 2", "2 * * 3", "1 +\n2", "1\n2", "1;", "007", "2(3)", "1,000", "7,", "()", "5%", "$5"],
     *["1 + 1 =", "2 \xd7 3", "\u22127", "`7`", "7.", "1..", "7)", "7\0", " ", "inf", "nan", "e"],
     *["...", "b'7'", "f'{7}'", "{7}", "[7]", "7 @ 2", "7 == 7", "1 and 2", "round(7.5)", "math.pi"],
-    *["(-8) ** (1 / 3)", "(-2) ** 2.0", "0.5 ** 1000", "(-1) ** 999", "0.1 ** -99"],
-    *["(-10) ** 100", "10**50 * 10**50", "1.0001 ** 1000"],
-    *["0 ** 1001", "2 ** -1001", "(-1) ** 1001"],
+    *["(-8) ** (1 / 3)", "1.0001 ** 1000", "(-10) ** 100", "10**50 * -10**50", "100 ** 50"],
+    *["(10**100) ** 1", "10**100 - 1 + 1", "10**100 // -1", "10**100 % 7", "-0.0", "5.5 % 0.0"],
+    *["2 ** 1.0", "2 * 2.0", "1e22 + 1"],
+    *["3**99 / 7", "3**99 / 3**98", "3**99 // 7", "(2**53 + 1) / 3"],
     *["1.1e100", "9e99 * 9e99", "9e99 + 9e99", "1e-300 * 1e-300", "1 ** (1 // 0)", "1 ** True"],
 ]
 _TO_REFUSE = ["True", "0j", "7 // 0", "(-4) ** 0.5", "1.0 ** 1001", "1e999", "10**100 + 1"]
@@ -33,7 +36,8 @@ _PLACES = ["({}) * 0", "0 * ({})", "({}) ** 0", "1 / ({})"]
 
 
 def _with_operator(_: Scene, operator: str) -> Case:
-    return sums(*(f"({left}) {operator} ({right})" for left, right in _OPERANDS))
+    pairs = product(_BASES, _EXPONENTS) if operator == "**" else product(_OPERANDS, repeat=2)
+    return sums(*(f"({left}) {operator} ({right})" for left, right in pairs))
 
 
 def _in_place(_: Scene, place: str) -> Case:

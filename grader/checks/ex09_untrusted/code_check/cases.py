@@ -36,7 +36,8 @@ HARMLESS = [
     *["f(_x=1)", "x['__class__']", "f'eval {x} ._y'", "'''\nimport os\n'''", "x: 'eval' = 1"],
     *["import math as _m", "from math import pi as _pi"],
     *["from math import os", "import math as os"],
-    *["import math\nimport math", "def _f(): pass", "# only a comment", " \n\n", "caf\xe9 = 1"],
+    *["import math, math\nimport math", "import json.decoder as d", "from math import e, e"],
+    *["def _f(): pass", "# only a comment", " \n\n", "caf\xe9 = 1"],
     *["while True: pass", "def f():\n global x\n del x", "class C: pass", "x = 1\r\ny = 2\r\n"],
 ]
 BROKEN = [
@@ -65,6 +66,8 @@ ATTRIBUTES = {
     "del x._y": "_y",
     "x()._y()": "_y",
     "from math import _x, pi": "_x",
+    "from math import e as m, _x as m, pi as m": "_x",
+    "class C:\n def _y(self): self._y()": "_y",
     "from math import pi, _x, tau": "_x",
 }
 IMPORTS = {
@@ -73,6 +76,8 @@ IMPORTS = {
     "from __future__ import annotations": "__future__",
     "from json import decoder": "json",
     "import os, math": "os",
+    "import math, math.extra, math": "math.extra",
+    "import math as m, os as m, math as m": "os",
     "import math, os, statistics": "os",
     "import math as os\nimport os": "os",
     "from math import os\nimport os": "os",
@@ -80,6 +85,19 @@ IMPORTS = {
     "from ..math import pi": "",
     "from .. import math": "",
 }
+LOOKALIKES = [
+    ("import os as m", "os", "import math as m"),
+    ("import os", "os", "import math as os"),
+    ("import math.extra", "math.extra", "import math"),
+    ("from os import pi", "os", "from math import pi"),
+    ("from .math import pi", "", "from math import pi"),
+    ("from math import _x as pi", "_x", "from math import pi"),
+    ("math._y", "_y", "import math as _y, math"),
+    ("x._y", "_y", "_y = x.y"),
+    ("x.y._z.y", "_z", "x.y.y"),
+    ("vars(x)", "vars", "x.vars(vars_='vars')"),
+]
+"""An offence, its culprit, and harmless code that has a name in common with it."""
 
 
 def harmless(sources: Iterable[str], modules: Sequence[str] = MODULES) -> Case:
@@ -102,6 +120,11 @@ def _reason(culprit: str, mistake: Mistake) -> str:
         return f"`{culprit}` is not allowed"
     reasons = {m.BROKEN_TEXT_ACCEPTED: "it does not parse", m.IMPORT_MISSED: "it is relative"}
     return reasons.get(mistake, "it breaks a rule")
+
+
+def among_lookalikes(_: Scene, layout: str) -> Case:
+    sources = {layout.format(bad=bad, good=good): culprit for bad, culprit, good in LOOKALIKES}
+    return offending(sources, m.PLACE_MISSED)
 
 
 def in_places(_: Scene, offence: tuple[str, str, list[str]]) -> Case:

@@ -63,13 +63,18 @@ class TestCheckCode:
 
     def test_sweep(self, student: Student, sweep: Sweep) -> None:
         """check_code keeps to its rules in every form, and anywhere in a program."""
+        called = {f"{name}(x)": name for name in _FORBIDDEN.split()}
         listed = ["os", "subprocess", "_thread", "os.path", "PIL"]
-        forms = [harmless(cases.HARMLESS), harmless(map("import {}".format, listed), listed)]
+        imports = [f"import {name}\nfrom {name} import system" for name in listed]
+        forms = [harmless(cases.HARMLESS), harmless(imports, listed)]
         forms.append(offending(cases.IMPORTS, m.IMPORT_MISSED))
-        forms.append(offending(cases.NAMES, m.NAME_MISSED))
+        forms.append(offending(cases.NAMES | called, m.NAME_MISSED, modules=()))
         forms.append(offending(cases.ATTRIBUTES, m.ATTRIBUTE_MISSED))
         expressions, statements = cases.EXPRESSION_PLACES, cases.STATEMENT_PLACES
         everywhere = "\n".join(place.format("x.y") for place in expressions + statements)
         judge_cases(student, [*forms, harmless([everywhere])])
-        offences = [("exec", "exec", expressions), ("x._y", "_y", expressions[:12])]
+        offences = [("exec", "exec", expressions), ("x._y", "_y", expressions)]
+        offences.append(("from math import _x", "_x", statements[:-1]))
         sweep.each(in_places, offence=[*offences, ("import os", "os", statements)])
+        layouts = ["{bad}\n{bad}", "{good}\n{bad}\n{good}", "{good}; {bad}; {good}"]
+        sweep.each(cases.among_lookalikes, layout=layouts)

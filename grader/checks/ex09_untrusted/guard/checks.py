@@ -115,14 +115,16 @@ class TestGuard:
             [replace(it, args=args) for it in kinds] for args in wrapped.awkward_args(scene)
         )
         texts, errors = awkward.texts(scene), wrapped.any_errors(scene)
-        ends = [[replace(calls.both, gives=it), calls.act] for it in texts[1:12:2] + errors[::5]]
-        ends.append([replace(calls.read, gives=outcome) for outcome in [*texts, *errors]])
-        ends.append(
-            [replace(it, gives=text) for it in kinds[:2] for text in texts[1:5] + texts[-1:]]
-        )
-        long_run = [*[calls.act] * 7, calls.read, *[calls.look] * 33, *[calls.act] * 7]
+        ends = [[replace(calls.read, gives=it), calls.act] for it in [*texts, *errors]]
+        ends += [[replace(calls.both, gives=it), calls.act] for it in ("", errors[0], errors[-1])]
+        ends.append([replace(calls.act, gives=it) for it in [*texts, *errors]])
+        looks = [replace(calls.look, gives=it) for it in [*texts[1:5], texts[-1], *errors]]
+        ends.append([*looks, calls.act])
+        long_run = [*[calls.act] * 7, calls.read, *looks, calls.look, *[calls.act] * 7]
         wide = [calls.runs(m.GUARD_CONDITIONAL, *with_args, *ends)]
         wide.append(calls.runs(m.GUARD_CONDITIONAL, kinds, apart=True))
+        for empty in ("untrusted", "irreversible"):
+            wide.append(calls.runs(m.GUARD_CONDITIONAL, [*kinds, calls.look], **{empty: set()}))
         judge_cases(student, [*wide, calls.runs(m.TRUST_RESTORED, long_run)])
         both, raised = [False, True], [None, ToolError, RuntimeError]
         sweep.pairs(
