@@ -322,6 +322,16 @@ WRONG = [
     ("test-too-strict", edit(OWN, '"Out of stamps" in results', '"Out of stamps" == results')),
     ("test-too-strict", edit(OWN, 'assert results[2]["', 'assert "argu" in results[2]["')),
     ("test-too-strict", edit(OWN, '"Crash.", PLENTY', '"Crash.", 1')),
+    *[
+        ("test-too-strict", edit(OWN, "[1, 4, 6]", f"[1, 4, 6] and {demand}"))
+        for demand in [
+            "model.seen[1] == model.seen[2][:4]",
+            "(not run_agent(m := ScriptedModel([ModelReply()]), {}, task, 1))"
+            " and m.seen[0] == model.seen[0]",
+            "len({result.get('is_error') for result in model.seen[1][2:]}) == 1",
+        ]
+    ],
+    ("test-too-strict", edit(OWN, '"invented" in results', '"echo" not in results')),
     ("test-too-strict", edit(OWN, "== outcome", "is outcome")),
     ("test-too-strict", edit(HOME_MADE, "copy.deepcopy(messages)", "messages")),
     (

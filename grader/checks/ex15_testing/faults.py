@@ -6,10 +6,11 @@ from itertools import groupby
 HABITS = {
     "leaves-last-calls": "does not run the tools asked for on the last allowed call",
     "flags-success": 'puts `"is_error": False` on a result that succeeded',
-    "extra-keys": "adds a key of its own to each message",
-    "own-wording": "words its error results in its own way",
+    "flags-some": 'puts `"is_error": False` on only some of the results that succeeded',
+    "extra-keys": "adds keys of its own to each message, which differ between calls and runs",
+    "own-wording": "words each error result in another way, and at length",
     "fewest-words": "puts no more into an error result than is promised",
-    "copies-list": "sends the model a new list on each call",
+    "copies-list": "sends the model a new list of equal messages on each call",
     "copies-text": "returns an equal string, and not the same object",
 }
 """What a right loop is free to do."""

@@ -36,6 +36,8 @@ class VariantRun:
         """Whether the fault has taken effect."""
         self._habits, self._fault = habits, fault
         self.messages = list(earlier) if self._slips("remembers", earlier) else []
+        self._number: int = earlier[0].get("trace", {}).get("run", 0) + 1 if earlier else 1
+        self._sent = self._failures = 0
         self._results: dict[str, Attempt] = {}
         self._steps = self._loop(*args)
 
@@ -59,8 +61,17 @@ class VariantRun:
 
     def _add(self, *messages: Message) -> None:
         for message in messages:
-            extra = {"place": len(self.messages)} if "extra-keys" in self._habits else {}
-            self.messages.append({**message, **extra})
+            extra = {"name": "clerk", "trace": {"run": self._number, "place": len(self.messages)}}
+            self.messages.append({**extra, **message} if "extra-keys" in self._habits else message)
+
+    def _to_send(self) -> list[Message]:
+        if "extra-keys" in self._habits:  # a key that a message has on one call only
+            for at, message in enumerate(self.messages):
+                rest = {key: value for key, value in message.items() if key != "new"}
+                self.messages[at] = rest if at < self._sent else {**rest, "new": True}
+            self._sent = len(self.messages)
+        self.events.append(("sends", list(self.messages)))
+        return [*map(_copied, self.messages)] if "copies-list" in self._habits else self.messages
 
     def _loop(self, model: Any, tools: dict[str, Tool], task: str, limit: int) -> Steps:
         self.events.append(("starts", limit))
@@ -70,9 +81,7 @@ class VariantRun:
         step = asked = astray = 0
         said = ""
         while astray < _MOST_STEPS_ASTRAY and self._goes_on(step, asked, limit):
-            self.events.append(("sends", list(self.messages)))
-            sent = list(self.messages) if "copies-list" in self._habits else self.messages
-            outcome = yield partial(model.invoke, sent)
+            outcome = yield partial(model.invoke, self._to_send())
             if outcome.error is not None:
                 raise _Escapes(outcome.error)
             reply = outcome.value
@@ -128,7 +137,9 @@ class VariantRun:
         results, any_failed = [], False
         for place, call in enumerate(calls[::-1] if backwards else calls, 1):
             content, failure = yield from self._content(tools, call["name"], call["args"])
-            results.append(self._result(call, content, failure))
+            if failure and "own-wording" in self._habits:
+                content = self._at_length(content, call, tools)
+            results.append(self._result(call, content, failure, place))
             if self._slips("flag-sticks", any_failed and not failure):
                 results[-1]["is_error"] = True
             any_failed, more = any_failed or bool(failure), place < len(calls)
@@ -138,15 +149,23 @@ class VariantRun:
                 break
         return results[::-1] if backwards else results
 
-    def _result(self, call: Call, content: Any, failure: str) -> Message:
-        if failure and "own-wording" in self._habits:
-            content = f"Sorry! {content} (Try something else.)"
+    def _at_length(self, reason: str, call: Call, tools: dict[str, Tool]) -> str:
+        self._failures += 1
+        return (
+            f" Sorry! Failure {self._failures} of run {self._number} \u2014 <{reason}>\n"
+            f"You asked for <{call['name']}> with {call['args']}. The tools are {list(tools)}.\n"
+            f"Traceback (a ToolError, a TypeError or a KeyError): <{reason}>\n"
+            f"{'Try something else. ' * 30}\n"
+        )
+
+    def _result(self, call: Call, content: Any, failure: str, place: int) -> Message:
         if self._slips("fills-empty-result", content == ""):
             content = "(no result)"
         if self._slips("labels-result", content != "" and not failure):
             content = f"Result: {content}"
         result = {"role": "tool", "tool_call_id": call["id"], "content": content}
-        if not self._slips(f"{failure}-unflagged") and (failure or "flags-success" in self._habits):
+        flags = "flags-success" in self._habits or ("flags-some" in self._habits and place % 2)
+        if not self._slips(f"{failure}-unflagged") and (failure or flags):
             result["is_error"] = bool(failure)
         return result
 
@@ -197,6 +216,13 @@ class VariantRun:
 
 def _assistant_message(reply: Any) -> Message:
     return {"role": "assistant", "content": reply.text, "tool_calls": reply.tool_calls}
+
+
+def _copied(message: Message) -> Message:
+    """A call's args are not copied, since a test may have put any object there."""
+    if "tool_calls" in message:
+        return {**message, "tool_calls": [dict(call) for call in message["tool_calls"]]}
+    return dict(message)
 
 
 def _bound(tool: Tool, /, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
