@@ -178,7 +178,8 @@ TASKS = edit(
     '" ".join(element.stripped_strings).split()',
 )
 
-# Starts a reply's calls in reverse, declines the last step's, and requests a repeated URL once.
+# Starts a reply's calls in reverse, declines the last step's, requests a repeated URL once, and
+# strips a summary.
 FREEDOMS = edit(
     OWN,
     "await run_calls(tools, calls, TIMEOUT, MAX_PARALLEL)",
@@ -196,6 +197,8 @@ FREEDOMS = edit(
     '    log_event({"event": "calls"})\n    logging.warning("Calls")\n    if stop_reason:\n',
     "import json\n",
     "import json\nimport logging\n",
+    "    return reply.text\n",
+    "    return reply.text.strip()\n",
 )
 
 RIGHT = {"own": OWN, "from-scratch": FROM_SCRATCH, "tasks": TASKS, "freedoms": FREEDOMS}
@@ -210,7 +213,7 @@ _EDITS = {
         (GATHER, "return None"),
         (GATHER, "return [fetch_one(job, url) for url in urls if await get(job, url)]"),
         ("    return reply.text\n", "    return reply\n"),
-        ("    return reply.text\n", "    return reply.text.strip()\n"),
+        ("    return reply.text\n", '    return " ".join(reply.text.split())\n'),
         ('"word_count":', '"words":'),
         ("    return registry\n", "    return registry.tools()\n"),
         ("return Outcome(reason, answer, steps, messages)", "return answer"),
@@ -400,6 +403,7 @@ _EDITS = {
         ("enumerate(cited, 1)", "enumerate(cited)"),
         ('job.pages[url]["title"], "url"', 'url, "url"'),
     ],
+    "report-body-altered": [(']]}]", body)', ']]}]", body).strip()')],
     "wrong-word-count": [
         ("any(map(str.isalnum, piece))", 'bool(re.search("[A-Za-z0-9]", piece))'),
         ("any(map(str.isalnum, piece))", r'bool(re.search(r"\w", piece))'),
@@ -488,6 +492,7 @@ _EDITS = {
         )
     ],
     "defect-swallowed": [
+        ("except ModelError as", "except (ModelError, TimeoutError) as"),
         (CAUGHT, "except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error"),
         (CAUGHT, "except Exception as error"),
         ("except ModelError as error", "except Exception as error"),

@@ -10,7 +10,14 @@ from grader.checking.findings import blaming
 from grader.checks import Case, Failed, Scene, Student, awkward, expect, judge_cases
 from grader.checks.ex16_research import mistakes as m
 from grader.checks.ex16_research.judge import Seen, ToolRecord
-from grader.checks.ex16_research.scenarios import Page, Setting, call_tool, play_each
+from grader.checks.ex16_research.scenarios import (
+    Page,
+    Setting,
+    SocketTimeoutError,
+    call_tool,
+    play_each,
+)
+from grader.kit.errors import ModelError
 
 T = TypeVar("T")
 
@@ -37,7 +44,8 @@ def near_urls(url: str) -> list[str]:
 
 def defects(scene: Scene) -> list[Exception]:
     """One of each kind that an `except` round a request or a model is likely to name."""
-    kinds = [RuntimeError, ValueError, KeyError, TypeError, AttributeError, OSError]
+    kinds: list[type[Exception]] = [RuntimeError, ValueError, KeyError, TypeError, AttributeError]
+    kinds += [IndexError, AssertionError, ConnectionError, SocketTimeoutError, ModelError]
     return [kind(scene.phrase()) for kind in kinds]
 
 

@@ -181,7 +181,13 @@ WRONG_NUMBERS = Mistake(
     "wrong-references",
     "The citations and the references do not match the body",
     "A reader who follows a number must arrive at the page that the claim came from.",
-    "Which pages get a number, and in what order? Is anything but a citation changed on the way?",
+    "Which pages get a number, and in what order, and what happens when one is cited again?",
+)
+BODY_ALTERED = Mistake(
+    "report-body-altered",
+    "The report's body is changed in more than its citations",
+    "The words and their layout are the writer's. The tool only puts numbers in place of URLs.",
+    "Is the body stripped, tidied or cut, or is anything added to it or replaced in it?",
 )
 WRONG_COUNT = Mistake(
     "wrong-word-count",
@@ -311,7 +317,8 @@ PRECEDENCE = [
     *[WRONG_QUERY, WRONG_RESULTS, FOUND_WRONG, OBEYS_PAGE, ERROR_PAGE_READ, UNFETCHED_SUMMARY],
     *[REDIRECT_LOST, FAILURE_ESCAPES, FAILURE_HIDDEN, NO_REASON, WRONG_CLIP, WRONG_PAGES],
     *[WRONG_REQUESTS, WRONG_CONTENT, IN_TURN, PAGES_WRONG, WRONG_REQUEST, BLOCKS, BAD_CITATION],
-    *[GOOD_REFUSED, WRONG_NUMBERS, WRONG_COUNT, JOB_CHANGED, STATE_KEPT, JOB_EXPOSED],
+    *[GOOD_REFUSED, WRONG_NUMBERS, BODY_ALTERED, WRONG_COUNT, JOB_CHANGED, STATE_KEPT],
+    JOB_EXPOSED,
     *[loop.HISTORY_SHARED, loop.TOOLS_KEPT, loop.MODEL_CALLED_TWICE, loop.ARGS_CHANGED],
     *[BROKEN_HISTORY, RECORD_TRIMMED, WRONG_CALLS_RUN, WRONG_ENDING, STOP_MISLED, BUDGET_IGNORED],
     *[REPEAT_TRIMMED, loop.TOOL_ERROR_ESCAPES, loop.UNKNOWN_TOOL_CRASHES, loop.DEFECT_WRAPPED],

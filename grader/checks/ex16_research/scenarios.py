@@ -23,6 +23,10 @@ class FromHttpx(Exception):
     """In a `Resource`, this stands for the httpx exception that it names."""
 
 
+class SocketTimeoutError(TimeoutError):
+    """asyncio makes a copy of a plain `TimeoutError` that leaves a thread, but not of this."""
+
+
 @dataclass
 class Setting:
     """A web, what the summarizer gives, and what the job holds at the start."""

@@ -106,7 +106,7 @@ def middles(s: Scripts) -> list[list[ModelReply]]:
     return [
         [],
         [*s.again(one, 2), other, *s.again(one, 1), *s.again(other, 1), *s.again(one, 1)],
-        [twins, *same_ids, s.ask("report")],
+        [twins, *same_ids, same_ids[-1], s.ask("report")],
         [s.ask(*names) for names in crowds],
         [reply_of(s.call(REPORT), s.scene.unknown_call()), s.busy()],
         [s.fail(REPORT) for _ in range(5)],

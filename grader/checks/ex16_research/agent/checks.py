@@ -10,7 +10,7 @@ from grader.checks.ex16_research.agent.cases import FETCH, SEARCH, Scripts, endi
 from grader.checks.ex16_research.agent.judge import REPORT
 from grader.checks.ex16_research.cases import defects, judge_on_one_loop, with_rules
 from grader.checks.ex16_research.judge import invokes_in_thread, prints_nothing
-from grader.kit.errors import ModelError
+from grader.kit.errors import ModelError, ToolError
 from grader.kit.messages import ModelReply
 from grader.kit.tokens import ContextOverflow
 
@@ -79,9 +79,10 @@ class TestAgent:
         last += [ModelReply(texts[n]) for n in (1, 2, 4, -1)]
         ends = [*([reply] for reply in last), s.again(s.ask(FETCH), 3)]
         sweep.each(build, ending=ends, middle=middles(s))
-        bug, *bugs = defects(s.scene)
-        failures: list[Script] = [[s.ask(SEARCH), s.ask(REPORT, gives=bug)], [ContextOverflow()]]
-        failures += [[s.ask(FETCH, gives=error)] for error in (bugs[0], bugs[2], TimeoutError())]
+        bugs = defects(s.scene)
+        failures: list[Script] = [[s.ask(SEARCH), s.ask(REPORT, gives=bugs[0])]]
+        failures += [[s.ask(FETCH, gives=error)] for error in (*bugs[1:], TimeoutError())]
+        failures += [[error] for error in (ContextOverflow(), ToolError("No"), *bugs)]
         judge_on_one_loop(student, (build(s.scene, ending) for ending in failures))
         long = [s.ask(SEARCH, FETCH, gives=awkward.long_text(s.scene, 300)) for _ in range(2)]
         sweep.each(

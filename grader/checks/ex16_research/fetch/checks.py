@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 import pytest
@@ -25,9 +26,11 @@ _KINDS = [
 def fetch_case(asked: Sequence[Link], earlier: str = "", fetched_before: bool = False) -> Case:
     old = {"title": "Old title", "text": "Old text"}
     kept = [f"https://site.example/old{n}" for n in range(50 if fetched_before else 1)]
-    kept += [link.url for link in asked if fetched_before]
+    pages = dict.fromkeys(kept, old)
+    for link, changed in zip(asked if fetched_before else [], cycle(old), strict=False):
+        pages[link.url] = (link.page or old) | {changed: old[changed]}
     site = {url: resource for link in asked for url, resource in link.site.items()}
-    setting = Setting(site, {link.listed for link in asked} - {""}, dict.fromkeys(kept, old))
+    setting = Setting(site, {link.listed for link in asked} - {""}, pages)
 
     def about() -> list[str]:
         before = ["`job.pages` has an older page under each URL, and 50 others."] * fetched_before
@@ -99,10 +102,10 @@ class TestFetch:
         mixed = [links.strays(scene)[0], links.error_statuses(scene)[0], good(scene)]
         more = [
             cases.together(student, lambda some: quiet([*some] * 2), mixed),
-            cases.together(student, partial(quiet, fetched_before=True), mixed),
+            quiet([*mixed, good(scene), links.odd_pages(scene)[2]], fetched_before=True),
             *(quiet(mixed, earlier=job) for job in JOBS),
         ]
-        defects = [*cases.defects(scene), TimeoutError()]
+        defects = cases.defects(scene)
         *alone, last = (bad(scene, f"raises {defect!r}", raises=defect) for defect in defects)
         more += [*(quiet([link]) for link in alone), quiet([*mixed, last])]
         late: dict[str, Any] = {"raises": FromHttpx("ReadError"), "seconds": 0.01}

@@ -21,11 +21,11 @@ _GOOD_PIECES = [
     *["It's 41 - or so ___ ! \u2014 ...", "A half-hour, at 14:30 and/or 1,000", "\u00e0 \u6e2f"],
     *["a\u00a0b\u2003c", "the the The", "[sic] [] [2a] [note 2] (2) 2]", "<b>&amp; \\1 %s **"],
     *["{0} {2}, says {unread} ({unread})", "[see {unread}] [{unread} now] [ftp://site.example]"],
-    "[{0}](link) [text]({unread})",
+    *["[{0}](link) [text]({unread})", "[-2] [+2] [2.5] [2%]"],
 ]
 _REFUSED = [
     *["Nothing is cited.", "True [{0}]. So is this [1].", "", "See {0}, or [sic].", "[12] A [{0}]"],
-    *["A [{0}]\nb[0]c", "In [{0}][2024]", "[{unread}]", "[http://a.example/] [{0}] [{unread}]"],
+    *["A [{0}]\nb[0]c", "In [{0}][20240131]", "[{unread}]", "[http://a.example/] [{0}] [{unread}]"],
     " ".join(f"[{{0}}/{n}/a]" for n in range(12)),
 ]
 

@@ -9,17 +9,12 @@ from grader.checks.ex16_research.judge import ToolRecord, expect_same
 from grader.checks.ex16_research.scenarios import Setting
 
 _CITATION = re.compile(r"\[(https?://[^\s\]]+)\]")
-_MISTAKES = {
-    "title": m.WRONG_SHAPE,
-    "body": m.WRONG_NUMBERS,
-    "references": m.WRONG_NUMBERS,
-    "word_count": m.WRONG_COUNT,
-}
+_NUMBER = re.compile(r"\[\d+\]")
 
 
 def judge_report(title: str, body: str, setting: Setting, record: ToolRecord) -> None:
     cited = list(dict.fromkeys(_CITATION.findall(body)))
-    if own_number := re.search(r"\[\d+\]", body):
+    if own_number := _NUMBER.search(body):
         record.expect_refusal(f"the body has {own_number[0]} in it", m.BAD_CITATION)
     elif not cited:
         record.expect_refusal("the body cites nothing", m.BAD_CITATION)
@@ -29,7 +24,13 @@ def judge_report(title: str, body: str, setting: Setting, record: ToolRecord) ->
         report, wanted = record.result(dict), _report(title, body, cited, setting)
         happened = f"`write_report` returned a dict with the keys {list(report)}."
         expect(report.keys() == wanted.keys(), m.WRONG_SHAPE, happened)
-        for key, mistake in _MISTAKES.items():
+        well_numbered = _NUMBER.findall(str(report["body"])) == _NUMBER.findall(wanted["body"])
+        for key, mistake in [
+            ("title", m.WRONG_SHAPE),
+            ("body", m.BODY_ALTERED if well_numbered else m.WRONG_NUMBERS),
+            ("references", m.WRONG_NUMBERS),
+            ("word_count", m.WRONG_COUNT),
+        ]:
             expect_same(report[key], wanted[key], mistake, f"The report's {key!r}")
     for touched, what in [
         (record.pages != setting.pages, "changed `job.pages`"),

@@ -34,16 +34,17 @@ def _odd_answers(scene: Scene) -> list[Resource]:
     bare = {"url": cases.new_url(scene), "title": scene.phrase()}
     texts = awkward.texts(scene)
     odd = [{**one, "title": text, "content": text} for text in (*texts[1:8], texts[-2])]
+    odd += [{**one, "title": ""}, {**one, "content": ""}]
     urls = [one["url"] + ending for ending in cases.URL_ENDINGS[1:4]]
     urls += ["http://site.example/a b", "ftp://site.example/", " HTTPS://Site.example", _KNOWN]
     odd += [{**two, "url": url} for url in urls]
     return [
         *(_answer(_results(scene, number)) for number in (1, 33)),
-        _answer([one, bare, one, two, {**bare, "snippet": "Not this"}, three]),
+        _answer([one, one, bare, one, {**bare, "snippet": "Not this"}, three, one]),
         _answer([{**one, "score": 1}, {**two, "score": 0, "error": "a"}, {**three, "score": 2}]),
         *(_answer(odd[at : at + 5]) for at in range(0, len(odd), 5)),
         _answer([one], status=203, content_type="text/html"),
-        _answer([], content_type=""),
+        _answer([], status=202, content_type=""),
     ]
 
 
@@ -104,6 +105,6 @@ class TestSearch:
         texts = awkward.texts(scene)
         sweep.each(build, answer=_odd_answers(scene), query=[*texts[:8], texts[-2]], held=[0, 50])
         again = [build(scene, answer=_answer(_results(scene, 1)), earlier=job) for job in JOBS]
-        defects = [Resource(raises=defect) for defect in (*cases.defects(scene), TimeoutError())]
+        defects = [Resource(raises=defect) for defect in cases.defects(scene)]
         failing = [build(scene, answer=answer) for answer in _failures(scene) + defects]
         cases.judge_on_one_loop(student, again + failing)

@@ -25,7 +25,7 @@ def summary_case(
     earlier: str = "",
 ) -> Case:
     """The job has fetched `_URL` and one other page, and has found `_UNREAD`."""
-    page = cases.new_page(scene) | ({} if text is None else {"text": text})
+    page = cases.new_page(scene) if text is None else {"title": "", "text": text}
     pages = {_URL: page, cases.new_url(scene): cases.new_page(scene)}
     site = {_UNREAD: Resource(f"<p>{scene.phrase()}</p>")}
     setting = Setting(site, {_UNREAD}, pages, reply or scene.answer)
@@ -72,8 +72,8 @@ class TestSummary:
             return cases.with_rules(summary_case(scene, **shape), invokes_in_thread, prints_nothing)
 
         odd = awkward.texts(scene)
-        replies = [ModelReply(text) for text in (odd[0], odd[4], odd[5], odd[7], "None", odd[-1])]
-        replies += [ModelReply(scene.phrase(), cut_off=True), scene.ask(text=scene.phrase())]
+        replies = [ModelReply(text) for text in (odd[0], odd[4], odd[5], odd[7], "?", odd[-1])]
+        replies += [ModelReply(scene.phrase(), cut_off=True), scene.ask(text="None")]
         markup = f"{scene.phrase()} {{question}} {{0}} $9 \\1 %s <b>&amp; \u6e2f"
         texts = [scene.phrase(), "", markup, odd[6], odd[7], "None"]
         texts += [_long_text(scene, 0), _long_text(scene, 1)]
@@ -82,5 +82,6 @@ class TestSummary:
         more = [build(scene, earlier=job) for job in JOBS]
         more += [build(scene, url=url) for url in cases.near_urls(_URL)[:4]]
         failures = [ModelError("", retryable=False), ContextOverflow(), ModelReply("")]
+        failures += [scene.ask(text="\t\r\u00a0")]
         more += [build(scene, reply=reply) for reply in (*failures, *cases.defects(scene))]
         cases.judge_on_one_loop(student, more)

@@ -59,5 +59,5 @@ def _judge_reply(setting: Setting, record: ToolRecord) -> None:
         record.expect_defect(reply, "The summarizer")
     elif not reply.text.strip():
         record.expect_refusal(f"the summary was {reply.text!r}", m.FAILURE_HIDDEN)
-    else:
-        expect_same(record.result(str), reply.text, m.WRONG_SHAPE, "The summary that you return")
+    elif record.result(str) not in (reply.text.strip(), reply.text.lstrip(), reply.text.rstrip()):
+        expect_same(record.value, reply.text, m.WRONG_SHAPE, "The summary that you return")
