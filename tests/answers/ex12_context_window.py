@@ -311,6 +311,15 @@ WRONG = [
         "conversations-mixed",
         edit(BASE, SAME, f"{CONTENTS}given[:known]] == {CONTENTS}self._given]"),
     ),
+    (
+        "defect-swallowed",
+        edit(
+            BASE,
+            "self._sent = compact(view, self.budget, self.summarizer)",
+            "try: self._sent = compact(view, self.budget, self.summarizer)\n"
+            "        except TimeoutError: self._sent = trim(view, self.budget)",
+        ),
+    ),
     ("conversations-mixed", edit(BASE, SAME, "all(m in given for m in self._given)")),
     ("summary-forgotten", edit(BASE, SAME, SAME + ' and given[-1]["role"] != "user"')),
 ]

@@ -167,6 +167,14 @@ def wrapping(
     return Case(invoke_each, [budgets, calls, one_list], judge, given)
 
 
+def failing(scene: Scene, errors: list[Exception]) -> Case:
+    """After one summary, each error comes from the summarizer, and then each from the model."""
+    note, large = stock.user(), stock.user("x" * 120)
+    turns = [Turn(large * 2, summary=error, aside=True) for error in errors]
+    turns += [Turn(reply=error) for error in errors]
+    return wrapping(scene, [Turn(large * 3 + note), *turns, Turn()], budget=100)
+
+
 def _filled(scene: Scene, outcome: Any) -> Any:
     is_reply = isinstance(outcome, ModelReply)
     return replace(outcome, text=written(scene, outcome.text)) if is_reply else outcome

@@ -41,7 +41,8 @@ SIX_STEPS = Turn(STEP * 6)
 
 def errors(scene: Scene) -> list[Exception]:
     kinds = [ModelError, ContextOverflow, RuntimeError, TypeError, ValueError, KeyError, OSError]
-    return [*(kind(scene.phrase()) for kind in [*kinds, ToolError]), ModelError("Refused", False)]
+    kinds += [ToolError, IndexError, AttributeError, TimeoutError, AssertionError]
+    return [*(kind(scene.phrase()) for kind in kinds), ModelError("Refused", False)]
 
 
 class TestTrim:
@@ -63,7 +64,7 @@ class TestTrim:
     def test_overflow(self, student: Student, scene: Scene) -> None:
         """trim raises ContextOverflow just when the task and the newest block do not fit."""
         examples = [
-            shortening(scene, template, lambda cuts: [cuts.least, cuts.least - 1, 0])
+            shortening(scene, template, lambda cuts: [cuts.least, cuts.least - 1, 0, -1])
             for template in (TASK + STEP + LARGE, TASK + STEP, TASK)
         ]
         judge_cases(student, examples)
@@ -178,5 +179,7 @@ class TestCompactingModel:
             ],
             [*(Turn(row, reply=reply) for row, reply in rows), Turn(STEP)],
             [Turn(stock.MANY), Turn(stock.user()), replacing("Result", "Found")],
+            [SIX_STEPS, Turn(edit=lambda last: last + last[:1], edited="the task said again")],
         ]
         sweep.each(wrapping, turns=runs, one_list=[True, False])
+        sweep.each(cases.failing, errors=[errors(scene)])

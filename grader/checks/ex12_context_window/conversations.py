@@ -109,7 +109,7 @@ EDITS = [
 _CALLS = STEP[0]["tool_calls"]
 SUMMARY = ModelReply("So far, @")
 USABLE = [
-    *map(ModelReply, [_ODD, "Summary: @...", "Error: I cannot say", "None", "0", long_text(5500)]),
+    *map(ModelReply, [_ODD, "Summary: @...", "Error: I cannot say", "None", "?", long_text(5500)]),
     ModelReply("A call as well, @", _CALLS, provider_data={"id": "x"}),
 ]
 USELESS = [
