@@ -136,7 +136,7 @@ def test_the_overview_names_the_next_thing_to_do(home):
 
 
 def test_the_overview_runs_a_passing_notebook_again_only_once_it_has_changed(home):
-    runs = home / "runs.txt"
+    runs = home.parent / "runs.txt"
     counted = f"with open({str(runs)!r}, 'a') as file: file.write('x')\n"
     answer(home, counted + LOOP)
     assert ["1 of 16 passed" in grade(cwd=home).stdout for _ in range(2)] == [True, True]
@@ -174,7 +174,7 @@ def test_settings_change_the_points(home):
     answer(home, OFF_BY_ONE)
     (home / "pyproject.toml").write_text("[tool.agent-loop-lab.points]\nexercise-3 = 100")
     report = json.loads(grade("3", "--json", cwd=home).stdout)
-    assert (report["score"], report["max_score"]) == (8 * 100 // 11, 100)
+    assert (report["score"], report["max_score"]) == (5 * 100 // 11, 100)
 
 
 @pytest.mark.parametrize(

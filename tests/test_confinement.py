@@ -25,6 +25,7 @@ from grader.engine.processes import Launcher
 from grader.engine.student import Student
 from grader.engine.worker import GraderFault, Worker
 from grader.grading.checks_module import declared
+from grader.submission.own_files import OwnFiles
 from tests.support import ROOT, submission, using_grader
 
 PLAN = plan_confinement([ROOT])
@@ -384,7 +385,7 @@ def test_the_portable_path_claims_nothing_and_takes_no_plan(monkeypatch):
     with Launcher() as launcher:
         assert run_probe(launcher, "", plan) == "done"
         with pytest.raises(GraderFault, match="could not be confined"):
-            Worker(launcher, Limits(), [], Confinement(abi=6, seccomp=True))
+            Worker(launcher, Limits(), [], Confinement(abi=6, seccomp=True), OwnFiles())
 
 
 @pytest.mark.parametrize(

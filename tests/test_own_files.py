@@ -62,6 +62,11 @@ def test_past_a_limit_named_files_come_first_and_a_note_says_what_did_not(tmp_pa
     assert "Your code ran without prompt.txt" in report["notes"][-1]
 
 
+def test_a_named_package_is_found_behind_a_large_folder(tmp_path):
+    write_folder(tmp_path, {**{f"data/{n}.txt": b"" for n in range(2500)}, "mylib/a/b.py": b""})
+    assert "mylib/a/b.py" in own_files(tmp_path / NAME, "import mylib").named
+
+
 @pytest.mark.parametrize("pack", [write_folder, write_zip])
 @pytest.mark.parametrize("layout", [as_folders, as_canvas])
 def test_a_student_gets_their_own_files_and_no_classmates(tmp_path, layout, pack):

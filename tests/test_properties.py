@@ -12,7 +12,7 @@ from grader.report.html import report_html
 from grader.report.terminal import report_text
 from grader.stage.plain import plain
 from grader.submission.cells import Unreadable
-from grader.submission.read import read_submission
+from grader.submission.read import read_cells
 from grader.worker.magics import parse_cell
 from tests.answers.loops import LOOP
 from tests.support import notebook_json, submission, using_grader
@@ -47,14 +47,14 @@ def test_the_reader_gives_cells_or_a_cause(tmp_path_factory, content, suffix):
     path = tmp_path_factory.getbasetemp() / f"any{suffix}"
     path.write_bytes(content)
     try:
-        cells = read_submission(path).cells
+        cells = read_cells(path)
     except Unreadable as cause:
         assert str(cause).startswith("The ")
     else:
         assert all(isinstance(cell.source, str) for cell in cells)
 
 
-MAGICS = ["%matplotlib inline", "!echo it's (", "files = !ls", "len?", '!echo """', "%cd .."]
+MAGICS = ["%matplotlib inline", "!echo it's (", "files = !ls", "len?", '!echo """', "%ls .."]
 PYTHON = ["x = 1", 's = """\n%cd ..\n!ls\n"""', "y = (5\n%x)", "z = [1\n!= 2]", "w = 5 \\\n%x"]
 
 

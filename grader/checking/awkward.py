@@ -116,6 +116,8 @@ def near_args(scene: Scene) -> list[tuple[Args, Args]]:
         ({"item": one, "size": two}, {"item": two, "size": one}),
         ({"a": "1", "b": "2"}, {"a": "1,b=2"}),
         ({"a": "bc"}, {"ab": "c"}),
+        *[({"a": None}, {"b": None}), ({"a": None}, {"b": one}), ({"b": one}, {"a": None})],
+        *(({"x": {"a": {"b": 1}}}, {"x": {"a": {}, f"a{joint}b": 1}}) for joint in "./"),
     ]
 
 

@@ -82,7 +82,8 @@ class Scene:
         """A name for a tool that has not been used before, such as `weigh_crate`."""
         name = f"{self.random.choice(_VERBS)}_{self.random.choice(_THINGS)}"
         number = self.number()  # drawn either way, so that the scene's other values stay
-        name = f"{name}_{number}" if name in self._names else name
+        if name in self._names:  # the number goes inside, so that no name is part of another
+            name = name.replace("_", f"_{number}_")
         self._names.add(name)
         return name
 

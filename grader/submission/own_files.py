@@ -17,6 +17,8 @@ _NOT_OWN = {"lessons", "site-packages", "node_modules", "__pycache__", "__MACOSX
 _COURSES_OWN = {"solutions", "checks", "grader", "tests", "docs", "benchmarks"}
 _SECRET = {"solutions", "checks", "private", "grader"}
 _MOST_ENTRIES = 20_000
+_MOST_SEARCHED = 2000
+"""How many entries are looked at in sub-folders that the code does not name."""
 _CODE = (".py", ".ipynb")
 
 
@@ -53,14 +55,14 @@ def own_files(notebook: Path, code: str) -> OwnFiles:
     found, folders = _listing(root, Path(), _MOST_ENTRIES)
     in_a_course = Path("exercises") in folders
     beside = {folder for folder in folders if in_a_course and folder.name != "exercises"}
-    found += _walk(root, [folder for folder in folders if folder not in beside])
+    texts = [code.encode(errors="replace")]
+    found += _walk(root, [f for f in folders if f not in beside], words_in(texts[0]))
     found = [path for path in found if path != home / notebook.name]
     copy = _Copy(root)
-    texts = [code.encode(errors="replace")]
     for text in texts:  # which grows on the way
         words = words_in(text)
         opened = {folder for folder in beside if os.fsencode(folder) in words}
-        found, beside = [*found, *_walk(root, sorted(opened))], beside - opened
+        found, beside = [*found, *_walk(root, sorted(opened), words)], beside - opened
         named = {path: copy.add(path) for path in found if is_named(path.parts, text, words)}
         found = [path for path in found if path not in named]
         texts += [content for path, content in named.items() if path.suffix.lower() in _CODE]
@@ -118,11 +120,12 @@ class _Copy:
         return b""
 
 
-def _walk(root: Path, folders: list[Path]) -> Iterator[Path]:
+def _walk(root: Path, folders: list[Path], words: set[bytes]) -> Iterator[Path]:
     """The files in and below these folders, the nearest first."""
-    room = _MOST_ENTRIES
+    room = _MOST_SEARCHED
     for folder in folders:  # which grows on the way
-        files, below = _listing(root, folder, room)
+        wanted = folder == Path("exercises") or words & set(map(os.fsencode, folder.parts))
+        files, below = _listing(root, folder, _MOST_ENTRIES if wanted else room)
         room = max(0, room - len(files) - len(below))
         folders += below if len(folder.parts) < DEEPEST else []
         yield from files

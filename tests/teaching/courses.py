@@ -7,7 +7,7 @@ from tests.support import ROOT, grade
 SOLVED = ROOT / "solutions" / "exercise-3.ipynb"
 RIGHT_CLIP = "def clip(text, length):\n    return text[:length]"
 NEVER_CUTS = "def clip(text, length):\n    return text"
-ASCII_ONLY = "def clip(text, length):\n    return text.encode('ascii', 'ignore').decode()[:length]"
+LOSES_AN_ACCENT = "def clip(text, length):\n    return text.replace('à', 'a')[:length]"
 
 SETTINGS = """
 [tool.agent-loop-lab.points]

@@ -11,7 +11,7 @@ import pytest
 
 from grader.engine.confinement import PORTABLE, plan_confinement
 from tests.support import write_notebook
-from tests.teaching.courses import ASCII_ONLY, RIGHT_CLIP, SOLVED, refusal, succeed
+from tests.teaching.courses import LOSES_AN_ACCENT, RIGHT_CLIP, SOLVED, refusal, succeed
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the autograder is a shell script")
 
@@ -67,7 +67,7 @@ def test_right_answers_in_folders_and_under_other_names(build):
 
 def test_nothing_visible_tells_of_a_private_check(build):
     root = build()
-    write_notebook(root / "submission" / "clip-results.ipynb", ASCII_ONLY)
+    write_notebook(root / "submission" / "clip-results.ipynb", LOSES_AN_ACCENT)
     results = results_of(root)
     assert marks(results) == [
         (0, 20, "failed", "visible"),

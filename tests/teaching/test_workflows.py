@@ -15,7 +15,7 @@ from grader.engine.confinement import plan_confinement
 from grader.teaching.wheel import WHEEL
 from grader.teaching.workflows import PLACES, workflow
 from tests.support import ROOT, write_notebook
-from tests.teaching.courses import ASCII_ONLY, NEVER_CUTS, RIGHT_CLIP, refusal, succeed
+from tests.teaching.courses import LOSES_AN_ACCENT, NEVER_CUTS, RIGHT_CLIP, refusal, succeed
 
 PLAN = plan_confinement()
 confining = pytest.mark.skipif(not PLAN.complete, reason=PLAN.summary)
@@ -23,7 +23,7 @@ confining = pytest.mark.skipif(not PLAN.complete, reason=PLAN.summary)
 
 @pytest.fixture
 def with_a_class(course):
-    for name, answer in [("ann", RIGHT_CLIP), ("bo", NEVER_CUTS), ("cy", ASCII_ONLY)]:
+    for name, answer in [("ann", RIGHT_CLIP), ("bo", NEVER_CUTS), ("cy", LOSES_AN_ACCENT)]:
         write_notebook(course / "handed in" / name / "clip-results.ipynb", answer)
     return course
 

@@ -115,6 +115,7 @@ def near_rounds(scene: Scene) -> list[tuple[Round, Round]]:
     moved: list[tuple[Sequence[str], Sequence[str]]]
     moved = [(("ab", "c"), ("a", "bc")), (("a", ""), ("", "a")), (("a", "c"), ("b", "c"))]
     moved.append((("a", "a", "b"), ("a", "b", "b")))
+    moved += [((f"a{joint}b", "c"), ("a", f"b{joint}c")) for joint in ("\n", " ", ",", ", ", "|")]
     return [
         *(([(name, a, result)], [(name, b, result)]) for a, b in awkward.near_args(scene)),
         *(([(name, args, a)], [(name, args, b)]) for a, b in results),
