@@ -29,7 +29,7 @@ file, 3 a fault of the grader"""
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Most of a short run is imports, which leave no garbage to look for, on the way in or out.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
