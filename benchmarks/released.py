@@ -50,7 +50,7 @@ def main() -> None:
     numbers = parser.parse_args().numbers
     with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as work:
         unpack_release(Path(old))
-        rows = {f"`grade {n}`": (11, partial(time_one, n)) for n in numbers}
+        rows = {f"`grade {n}`": (31 if n <= 5 else 7, partial(time_one, n)) for n in numbers}
         rows[f"a class of {STUDENTS}"] = 3, partial(time_class, numbers)
         print(f"| work | {RELEASED}, seconds | now, seconds | ratio |\n|---|--:|--:|--:|")
         for label, (rounds, time) in rows.items():
