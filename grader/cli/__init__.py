@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import contextlib
 import gc
 import io
 import os
@@ -25,6 +26,17 @@ _EPILOG = """options for one exercise:
 
 exit status: 0 passed, 1 failed or not started, 2 wrong usage or an unreadable
 file, 3 a fault of the grader"""
+
+
+def program() -> int:
+    """`main`, for a process that ends with it. Taking the modules apart would add a twentieth."""
+    statuses: list[int] = []
+    atexit.register(lambda: statuses and os._exit(statuses[0]))  # it runs after all the others
+    statuses.append(main())
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    return statuses[0]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
