@@ -116,7 +116,9 @@ def near_args(scene: Scene) -> list[tuple[Args, Args]]:
         ({"item": one, "size": two}, {"item": two, "size": one}),
         ({"a": "1", "b": "2"}, {"a": "1,b=2"}),
         ({"a": "bc"}, {"ab": "c"}),
-        *[({"a": None}, {"b": None}), ({"a": None}, {"b": one}), ({"b": one}, {"a": None})],
+        ({"a": None}, {"b": None}),
+        ({"a": None}, {"b": one}),
+        ({"b": one}, {"a": None}),
         *(({"x": {"a": {"b": 1}}}, {"x": {"a": {}, f"a{joint}b": 1}}) for joint in "./"),
     ]
 

@@ -39,7 +39,7 @@ def wheel(material: Files) -> bytes:
         **{f"grader/material/{name}": content for name, content in material.items()},
         f"{info}/METADATA": _lines(*metadata),
         f"{info}/WHEEL": _lines(*tags),
-        f"{info}/entry_points.txt": _lines("[console_scripts]", "grade = grader.cli:main"),
+        f"{info}/entry_points.txt": _lines("[console_scripts]", "grade = grader.cli:program"),
         f"{info}/licenses/LICENSE": licence.encode(),
     }
     record = [f'"{name}",sha256={_digest(data)},{len(data)}' for name, data in files.items()]
