@@ -17,6 +17,13 @@ def sort_rows(args):
     is_table = lambda it: isinstance(it, list) and all(isinstance(row, list) for row in it)
     return {name: sorted(it, key=repr) if is_table(it) else it for name, it in args.items()}
 """
+DOTTED_PATHS = """
+def paths(value, path):
+    if not isinstance(value, dict):
+        return [[path, value]]
+    inner = [one for name in sorted(value) for one in paths(value[name], f"{path}.{name}")]
+    return [[path, {}], *inner]
+"""
 
 PREFIXES = """
 import functools, hashlib
@@ -296,4 +303,6 @@ WRONG = [
     ("requests-merged", SORT_ROWS + edit(BASE, 'call["args"]]', 'sort_rows(call["args"])]')),
     # After a ToolError, the key is made again from args that the tool has changed.
     ("key-from-changed-args", edit(BASE, CLEAR, f"ledger.pop({MAKE_KEY}, None)")),
+    # Paths are joined with dots, so a name with a dot passes for nesting.
+    ("requests-merged", DOTTED_PATHS + edit(BASE, 'call["args"]]', 'paths(call["args"], "")]')),
 ]

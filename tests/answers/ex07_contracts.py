@@ -476,4 +476,9 @@ WRONG = [
     ("wrong-return-value", edit(OBJECTS, "    return refund_parcel\n", "")),
     ("wrong-return-value", edit(OBJECTS, "{reference}: {crowns}", "Paid {crowns}")),
     ("wrong-return-value", edit(BASE, "dict(self._entries)", "list(self._entries.values())")),
+    # The function that a handler wraps decides whether the entry is async.
+    (
+        "async-handler-mishandled",
+        edit(BASE, "iscoroutinefunction(handler)", "iscoroutinefunction(inspect.unwrap(handler))"),
+    ),
 ]

@@ -190,6 +190,11 @@ FINALLY = '    finally:\n        emit("exit", reason=reason, steps=steps)\n'
 ANSWER = '                reason = "answered"\n'
 LIMIT = '        reason = "limit"\n'
 EXIT = 'emit("exit", reason=reason, steps=steps)\n'
+NONE_FOR_MISSING = """
+class Approved(dict):
+    def __eq__(self, args):
+        return len(self) == len(args) and all(args.get(key) == self[key] for key in self)
+"""
 
 COPIES_FOR_EVERYONE = edit(
     BASE,
@@ -407,6 +412,20 @@ WRONG = [
             "    finally:\n        import sys\n"
             "        if isinstance(sys.exception(), Exception | KeyboardInterrupt | None):\n"
             f"            {EXIT}",
+        ),
+    ),
+    # An exception that the caller is handling is taken for a crash.
+    (
+        "wrong-exit",
+        "import sys\n"
+        + edit(BASE, "reason=reason", 'reason="crashed" if sys.exception() else reason'),
+    ),
+    # An approved None matches a missing argument, so another can take its place.
+    (
+        "approval-transferred",
+        NONE_FOR_MISSING
+        + edit(
+            BASE, APPROVE, APPROVE.replace("copy.deepcopy(args)", "Approved(copy.deepcopy(args))")
         ),
     ),
 ]

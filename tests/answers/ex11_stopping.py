@@ -326,5 +326,13 @@ EDITS = [
     ),
     ("stops-early", "    for step in", "    max_steps = min(max_steps, 25)\n    for step in"),
     ("history-shared", OPENING, f"LOG; LOG[:] = {OPENING}", "NOT_ALONE =", "LOG = []\nNOT_ALONE ="),
+    # The results of a reply are joined into one text.
+    (
+        "progress-taken-for-repeat",
+        '"told": []',
+        '"told": ""',
+        TOLD,
+        ' += message["content"] + "\\n"',
+    ),
 ]
 WRONG = [(mistake, edit(BASE, *pairs)) for mistake, *pairs in EDITS]

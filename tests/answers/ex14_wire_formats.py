@@ -424,4 +424,9 @@ WRONG += [
             ONE_PASS, "while new in used", "if new in used", 'new += "x"', 'new += f"-r{len(used)}"'
         ),
     ),
+    # The provider's own empty text is left out.
+    (
+        "provider-data-lost",
+        edit(BASE, "return own", 'return [p for p in own if p != {"text": ""}]'),
+    ),
 ]

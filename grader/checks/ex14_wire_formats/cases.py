@@ -33,10 +33,11 @@ class Replies:
     def of(self, outline: str) -> ModelReply:
         """A reply with a piece for each word. A call's id is None where it is to be made up.
 
-        The words are "text", "echo" (the same text again), "space" (white space), "thinking",
-        "sealed" (thinking that cannot be read), "call", "again" (the same request as the last) and
-        "bare" (a call with no arguments). Gemini's calls have no id, except for a "labelled" one
-        and its "twin", which asks for the same again. Its "signed" text has a signature.
+        The words are "text", "echo" (the same text again), "space" (white space), "empty" (""),
+        "thinking", "sealed" (thinking that cannot be read), "call", "again" (the same request as
+        the last) and "bare" (a call with no arguments). Gemini's calls have no id, except for a
+        "labelled" one and its "twin", which asks for the same again. Its "signed" text has a
+        signature.
         """
         pieces: list[Wire] = []
         reply = ModelReply(provider_data={self.provider: pieces})
@@ -46,7 +47,7 @@ class Replies:
         return reply
 
     def _block(self, word: str, reply: ModelReply) -> Wire:
-        if word in ("text", "echo", "space", "signed"):
+        if word in ("text", "echo", "space", "empty", "signed"):
             return {"type": "text", "text": self._text(word, reply)}
         if word == "thinking":
             return {"type": "thinking", "thinking": self._thought(), "signature": self._seal()}
@@ -56,7 +57,7 @@ class Replies:
         return {"type": "tool_use", "id": call["id"], "name": call["name"], "input": call["args"]}
 
     def _part(self, word: str, reply: ModelReply) -> Wire:
-        if word in ("text", "echo", "space"):  # a later one says outright that it is no thought
+        if word in ("text", "echo", "space", "empty"):  # a later one says that it is no thought
             flag = {"thought": False} if reply.text else {}
             return {**flag, "text": self._text(word, reply)}
         if word in ("signed", "sealed"):
@@ -71,7 +72,7 @@ class Replies:
 
     def _text(self, word: str, reply: ModelReply) -> str:
         usual = f"{self.scene.phrase()}. " if self.text is None else self.text
-        text = {"space": " \t\r\n", "echo": reply.text}.get(word, usual)
+        text = {"space": " \t\r\n", "empty": "", "echo": reply.text}.get(word, usual)
         reply.text += text
         return text
 

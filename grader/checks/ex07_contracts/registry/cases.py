@@ -109,3 +109,10 @@ def two_registries(scene: Scene, same_function: bool) -> Case:
     options = {"on_error": "raise", "handler": "async def stand_in(grams)"}
     second = replace(first, function=function, options=options, registry=1)
     return case(first, *inspecting(first), second, *inspecting(second), *inspecting(first))
+
+
+def wrapping_handler(scene: Scene, kind: str) -> Case:
+    """An async handler wraps a plain function, or a plain handler wraps an async one."""
+    [other] = set(KINDS) - {kind}
+    tool = Register(simple(scene, other), {"handler": f"{kind} stand_in(grams)"}, wraps=True)
+    return case(tool, *inspecting(tool))

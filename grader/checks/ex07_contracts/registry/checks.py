@@ -146,3 +146,4 @@ class TestRegistry:
         names = ["weigh", "Weigh", "call", "tools", "_weigh"]
         sweep.each(cases.many_tools, names=[names])
         sweep.each(cases.two_registries, same_function=[False, True])
+        sweep.each(cases.wrapping_handler, kind=KINDS)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections import defaultdict
-from functools import cache
+from functools import cache, update_wrapper
 from typing import Any
 
 from grader.stage.attempt import STOPS, Attempt, attempt, attempt_async
@@ -29,10 +29,15 @@ class _Steps:
         self._gives: Any = None
         self._function = cache(self._define)
 
-    async def register(self, registry: Any, header: str, doc: str, options: dict[str, Any]) -> Any:
+    async def register(
+        self, registry: Any, header: str, doc: str, options: dict[str, Any], wraps: bool
+    ) -> Any:
         """A handler in `options` is a `def` line. Two options are passed by position."""
         self._runs, function = [], self._function(header, doc)
-        if "handler" in options:
+        if wraps:  # a new function, since this changes it
+            handler = update_wrapper(self._define(options["handler"], None), function)
+            options = options | {"handler": handler}
+        elif "handler" in options:
             options = options | {"handler": self._function(options["handler"], "Stand in.")}
         args, keywords = (options.values(), {}) if len(options) == 2 else ((), options)
         return attempt(registry.register, function, *args, **keywords).error, self._runs

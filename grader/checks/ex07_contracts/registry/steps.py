@@ -9,11 +9,15 @@ from grader.checks.ex07_contracts.functions import Function
 
 @dataclass(frozen=True)
 class Register:
-    """`options` may have an `on_error`, and the `def` line of a `handler`."""
+    """`options` may have an `on_error`, and the `def` line of a `handler`.
+
+    With `wraps`, that handler is decorated with `functools.wraps(function)`.
+    """
 
     function: Function
     options: dict[str, Any] = field(default_factory=dict)
     registry: int = 0
+    wraps: bool = False
 
     @property
     def worker(self) -> str:
@@ -25,11 +29,13 @@ class Register:
         return self.options.get("on_error") == "raise"
 
     def sent(self) -> tuple[Any, ...]:
-        return "register", self.registry, self.function.header, self.function.doc, self.options
+        function = self.function
+        return "register", self.registry, function.header, function.doc, self.options, self.wraps
 
     def __str__(self) -> str:
+        decorator = "@wraps(function) " if self.wraps else ""
         options = [
-            f", {key}=<{value}>" if key == "handler" else f", {key}={value!r}"
+            f", {key}=<{decorator}{value}>" if key == "handler" else f", {key}={value!r}"
             for key, value in self.options.items()
         ]
         return f"register(<{self.function.header}>{''.join(options)})"

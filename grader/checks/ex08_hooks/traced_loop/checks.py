@@ -1,5 +1,6 @@
 """The checks of `run_traced`."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from grader.checking.loop.shared_checks import stuck
 from grader.checking.loop.sweeps import REPEATS, MakeCall, repeating, sweep_values
 from grader.checks import Case, Play, Scene, Student, Sweep, awkward, judge_cases
 from grader.checks.ex08_hooks.traced_loop.judge import TracedLoop
-from grader.checks.ex08_hooks.traced_loop.scenarios import NotToday, try_crashes
+from grader.checks.ex08_hooks.traced_loop.scenarios import NotToday, play_as_retry, try_crashes
 from grader.kit.errors import ModelError, ToolError
 from grader.kit.hooks import Redirect
 from grader.kit.messages import Call, ModelReply
@@ -90,7 +91,13 @@ class TestTracedLoop:
         def repeats(scene: Scene, **shape: Any) -> Case:
             return loop.on(scene).case([*repeating(scene, **shape), scene.answer])
 
+        def retry(scene: Scene, max_steps: int) -> Case:
+            case = loop.on(scene).case([scene.ask(), scene.answer], max_steps=max_steps)
+            note = "The run starts inside an `except` block of its caller."
+            return replace(case, scenario=play_as_retry, given=lambda: f"{note}\n{case.given()}")
+
         sweep_values(sweep, loop, failures(scene))
+        sweep.each(retry, max_steps=[2, 1])
         sweep.each(repeats, replies=[2, 1, 26], calls=[2, 13, 1], repeats=[REPEATS[-1], (), ()])
         endings: list[Any] = [("answer", text) for text in (scene.phrase(), "", "LIMIT_REACHED")]
         endings += [("tool", what) for what in (scene.phrase(), redirect(scene), KeyError("item"))]

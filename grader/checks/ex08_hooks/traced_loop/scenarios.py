@@ -32,6 +32,14 @@ def play_traced(code: Any, name: str, *setting: Any) -> dict[str, Any]:
     return props.record(attempt_or_stop(getattr(code, name), *props.arguments))
 
 
+def play_as_retry(code: Any, *setting: Any) -> dict[str, Any]:
+    """The run starts while its caller handles an exception."""
+    try:
+        raise TimeoutError("An earlier run took too long.")
+    except TimeoutError:
+        return play_traced(code, *setting)
+
+
 def try_crashes(code: Any, crashes: list[tuple[str, BaseException]]) -> list[list[Any]]:
     """The "tool" or the "model" raises each error, which is quicker than a whole record of each.
 

@@ -19,7 +19,7 @@ _STEPS = [
     *["own: thinking|own: space", "own: text echo sealed", "call|own: text labelled twin failed"],
     *["own: sealed call space bare signed|own: call|user", "own: thinking call|text|call"],
     *["other: thinking|other: text labelled", "both: thinking labelled|no: text call"],
-    *["text|own: text twice", "call twice"],
+    *["text|own: text twice", "call twice", "own: empty text empty|own: empty"],
     # Two counts run together are no id: call 10 of reply 2 reads as call 0 of reply 21.
     "|".join(["call", "call " * 13, *["call"] * 20]),
 ]
