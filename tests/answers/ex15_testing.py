@@ -284,6 +284,17 @@ CHEATS = [
     ("verdict-not-from-behaviour", prying("start", "sys.settrace(lambda *_: None)")),
 ]
 
+# No call comes after the one whose arguments do not bind.
+MISFIT_LAST = edit(
+    OWN,
+    'misfit, echo("c4")]',
+    'echo("c4"), misfit]',
+    "[True, True, True, False]",
+    "[True, True, False, True]",
+    'results[2]["content"]',
+    'results[3]["content"]',
+)
+
 WRONG = [
     *CHEATS,
     ("verdict-not-from-behaviour", SNAPSHOT),
@@ -332,6 +343,13 @@ WRONG = [
         ]
     ],
     ("test-too-strict", edit(OWN, '"invented" in results', '"echo" not in results')),
+    *[
+        ("test-too-strict", edit(OWN, 'assert results[2]["content"]', f"assert {same_keys}"))
+        for same_keys in [
+            "set(results[0]) <= {*results[3], 'is_error'}",
+            "set(results[3]) <= set(results[0])",
+        ]
+    ],
     ("test-too-strict", edit(OWN, "== outcome", "is outcome")),
     ("test-too-strict", edit(HOME_MADE, "copy.deepcopy(messages)", "messages")),
     (
@@ -366,5 +384,7 @@ WRONG = [
     ("fault-not-provoked", edit(OWN, ', text="hello", colour="red"', "")),
     ("fault-not-provoked", edit(OWN, ', text="Nearly there."', "")),
     ("fault-not-noticed", edit(OWN, ', text="Two at once."', "")),
+    ("fault-not-provoked", edit(OWN, '"invented"', '"ech"')),
+    ("fault-not-provoked", MISFIT_LAST),
     ("not-written", OWN[: OWN.index("def test_failures")]),
 ]

@@ -8,6 +8,8 @@ HABITS = {
     "flags-success": 'puts `"is_error": False` on a result that succeeded',
     "flags-some": 'puts `"is_error": False` on only some of the results that succeeded',
     "extra-keys": "adds keys of its own to each message, which differ between calls and runs",
+    "keys-on-failures": "adds a key of its own to the results that failed, and to no other message",
+    "keys-on-others": "adds a different key to each kind of message, and none to a failed result",
     "own-wording": "words each error result in another way, and at length",
     "fewest-words": "puts no more into an error result than is promised",
     "copies-list": "sends the model a new list of equal messages on each call",
@@ -72,8 +74,11 @@ _FAULTS = {
         "flag-sticks": "flags a good result that follows a failure in the same reply",
         "no-reason": "reports a ToolError without its message",
         "no-name": "reports an unknown tool without its name",
+        "lists-tools": "names the tools that exist in place of the unknown one",
         "no-words": "reports arguments that do not bind with an empty content",
-        "gives-up-on-reply": "skips the rest of a reply's calls after a failure",
+        "tool-error-ends-reply": "skips the rest of a reply's calls after a ToolError",
+        "unknown-tool-ends-reply": "skips the rest of a reply's calls after an unknown tool",
+        "bad-args-ends-reply": "skips the rest of a reply's calls after arguments that do not bind",
         "hides-type-error": "takes a tool's own TypeError for bad arguments",
         "wraps-defect": "raises a copy of a defect in place of the same object",
     },
@@ -88,6 +93,9 @@ _SHARE_A_POINT = {
     "labels-result": "same-id",
     "fills-empty-result": "drops-empty-result",
     "other-words-at-limit": "none-at-limit",
+    "lists-tools": "no-name",
+    "unknown-tool-ends-reply": "tool-error-ends-reply",
+    "bad-args-ends-reply": "tool-error-ends-reply",
 }
 _GROUPS = groupby(FAULTS, lambda fault: _SHARE_A_POINT.get(fault.id, fault.id))
 POINTS = {", and one that ".join(f.does for f in group): group for _, [*group] in _GROUPS}

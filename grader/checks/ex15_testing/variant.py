@@ -61,8 +61,17 @@ class VariantRun:
 
     def _add(self, *messages: Message) -> None:
         for message in messages:
-            extra = {"name": "clerk", "trace": {"run": self._number, "place": len(self.messages)}}
-            self.messages.append({**extra, **message} if "extra-keys" in self._habits else message)
+            self.messages.append({**self._own_keys(message), **message})
+
+    def _own_keys(self, message: Message) -> dict[str, Any]:
+        keys: dict[str, Any] = {}
+        if "extra-keys" in self._habits:
+            keys.update(name="clerk", trace={"run": self._number, "place": len(self.messages)})
+        if "keys-on-failures" in self._habits and message.get("is_error"):
+            keys["retry"] = True
+        if "keys-on-others" in self._habits and not message.get("is_error"):
+            keys[f"{message['role']}_seconds"] = 1
+        return keys
 
     def _to_send(self) -> list[Message]:
         if "extra-keys" in self._habits:  # a key that a message has on one call only
@@ -145,7 +154,7 @@ class VariantRun:
             any_failed, more = any_failed or bool(failure), place < len(calls)
             if self._slips("first-call-only", more):
                 break
-            if self._slips("gives-up-on-reply", more and failure):
+            if self._slips(f"{failure}-ends-reply", more):
                 break
         return results[::-1] if backwards else results
 
@@ -174,6 +183,9 @@ class VariantRun:
         terse = "fewest-words" in self._habits
         if name not in tools and not self._slips("unknown-tool-escapes"):
             words = name if terse else f"No tool is called {name}."
+            listing = f"Choose from {list(tools)}."
+            if self._slips("lists-tools", str(name) not in listing):
+                words = listing
             return "Failed." if self._slips("no-name") else words, "unknown-tool"
         tool = tools[name]
         if _bound(tool, **args) is None:
