@@ -162,6 +162,7 @@ def test_a_copied_stub_does_not_undo_an_answer_but_a_second_answer_does():
 def test_a_missing_answer_gets_its_own_message(tmp_path, cells, status, mistake):
     report = grade_file(write_notebook(tmp_path / "exercise-3.ipynb", *cells))
     assert (report.status, report.mistake, report.score) == (status, mistake, 0)
+    assert not (report.diagnosis and report.diagnosis.given)
 
 
 def test_a_crash_shows_only_the_students_frames(tmp_path):

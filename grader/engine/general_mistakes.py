@@ -79,17 +79,11 @@ NOT_WRITTEN = Mistake(
     "Replace `raise NotImplementedError` with your code.",
 )
 
+# These keep a definition from being called at all, so no input has a part in them.
+UNCALLABLE = (SYNTAX_ERROR, CELL_FAILED, IN_MARKDOWN, MISSPELT, WRONG_SIGNATURE)
+
 # These lead a report before an exercise's own mistakes, and those before the rest.
-BEFORE = (
-    SYNTAX_ERROR,
-    CELL_FAILED,
-    IN_MARKDOWN,
-    MISSPELT,
-    WRONG_SIGNATURE,
-    BORROWED,
-    EXITS,
-    ASKS_FOR_INPUT,
-)
+BEFORE = (*UNCALLABLE, BORROWED, EXITS, ASKS_FOR_INPUT)
 AFTER = (CRASH, ENDLESS, TOO_BIG, NOT_WRITTEN)
 
 

@@ -91,6 +91,7 @@ def _diagnosis(outcome: Outcome, finding: Failed) -> Diagnosis:
             [shorten(line, 200) for line in lines[:end]] for lines in (drawn.expected, drawn.actual)
         )
         drawn = replace(drawn, expected=expected, actual=actual)
+    never_ran = mistake in (*general.UNCALLABLE, general.NOT_WRITTEN)
     return Diagnosis(
         title=mistake.title if mistake else "A check failed",
         happened=shorten(finding.happened, 1000),
@@ -101,7 +102,7 @@ def _diagnosis(outcome: Outcome, finding: Failed) -> Diagnosis:
         frames=error.frames if error else finding.frames,
         error=repr(error) if error else "",
         printed=_excerpt(outcome.printed, 12, 200),
-        given=_excerpt(finding.given, 20, 400),
+        given="" if never_ran else _excerpt(finding.given, 20, 400),
     )
 
 
