@@ -12,9 +12,9 @@ from grader.grading.finder import Choice, Finder
 from grader.grading.grader import Grader
 from grader.kit.pictures import count
 from grader.report.data import Report
-from grader.submission.cells import Submission, Unreadable
+from grader.submission.cells import Cell, Submission, Unreadable
 from grader.submission.own_files import root_of
-from grader.submission.read import read_submission
+from grader.submission.read import read_cells, with_own_files
 
 _MOST_UNPLACED = 20
 _MOST_STUBS = 100
@@ -93,10 +93,14 @@ class Marker:
         return to.fresh.setdefault(digest, report.to_json())
 
     def _read(self, file: StagedFile) -> Submission | Unreadable:
+        cells = self._cells(file)
+        return cells if isinstance(cells, Unreadable) else with_own_files(cells, file.path)
+
+    def _cells(self, file: StagedFile) -> tuple[Cell, ...] | Unreadable:
         if file.problem:
             return Unreadable(file.problem)
         try:
-            return read_submission(file.path, self.plan.course.limits.notebook_mb)
+            return read_cells(file.path, self.plan.course.limits.notebook_mb)
         except Unreadable as cause:
             return cause
 
@@ -104,7 +108,7 @@ class Marker:
         """Why a file was not graded. None for one that a student would not expect to be."""
         exercise_id = finder.exercise_of(file.path)
         if exercise_id is None:
-            if isinstance(cause := self._read(file), Unreadable):
+            if isinstance(cause := self._cells(file), Unreadable):
                 is_helper = file.path.suffix == ".py" and bool(result.reports)
                 return Unplaced(file.name, str(cause), not is_helper, file.sha256)
             return Unplaced(file.name, "Neither its name nor its code tells what it answers.")
